@@ -1,0 +1,1 @@
+"""Which lines coding agents wrote, and how long those lines last."""

@@ -1,0 +1,1 @@
+"""Pure functions: changes and evidence in, verdicts out."""

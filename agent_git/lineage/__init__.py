@@ -1,0 +1,1 @@
+"""Which lines a commit adds, removes and carries, and where each line began."""

@@ -1,0 +1,1 @@
+"""The format of notes, their storage and their sharing."""

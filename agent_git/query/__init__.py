@@ -1,0 +1,1 @@
+"""Joins git's answers with notes."""

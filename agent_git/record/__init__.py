@@ -1,0 +1,1 @@
+"""Gathers a commit's evidence, attributes it and writes its note."""

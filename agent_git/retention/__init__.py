@@ -1,0 +1,1 @@
+"""How long lines last: at each commit, and shortly after each write."""

@@ -1,0 +1,1 @@
+"""What starts recording: git's hooks, agents' hooks and the watcher."""
