@@ -1,0 +1,116 @@
+"""Turn the values found in logs into the model's types.
+
+A value of the wrong type raises one of `UNREADABLE`, which callers report as a `Skip`.
+"""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from agent_git.model import Edit, Finding, Skip, Touch
+
+UNREADABLE = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
+
+_PLACEHOLDERS = ("", "auto", "default", "none", "null", "unknown")
+_MAKERS = {
+    "anthropic": ("claude",),
+    "openai": ("gpt", "chatgpt", "codex", "o1", "o3", "o4"),
+    "google": ("gemini", "gemma"),
+    "alibaba": ("qwen",),
+    "deepseek": ("deepseek",),
+    "xai": ("grok",),
+}
+_YEAR_10000 = 253_402_300_800
+
+
+def text(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError("expected text")
+    return value
+
+
+def count(value: object) -> int:
+    """Read a number of tokens, which logs often leave out."""
+    return value if isinstance(value, int) and 0 <= value < 2**53 else 0
+
+
+def prose(content: object) -> str:
+    """Read a message's content: a string, or a list of blocks of which some hold `text`."""
+    if isinstance(content, list):
+        parts = (block.get("text") for block in content if isinstance(block, dict))
+        return "\n".join(part for part in parts if isinstance(part, str))
+    return content if isinstance(content, str) else ""
+
+
+def timestamp(value: object) -> float:
+    """Give Unix seconds for an ISO date (UTC unless it says), or Unix seconds or milliseconds."""
+    if isinstance(value, int | float):
+        seconds = value / 1000 if value > 1e11 else float(value)
+    else:
+        from datetime import UTC, datetime
+
+        date = datetime.fromisoformat(text(value))
+        seconds = date.replace(tzinfo=date.tzinfo or UTC).timestamp()
+    if not 0 <= seconds < _YEAR_10000:
+        raise ValueError("not a time")
+    return seconds
+
+
+def absolute(path: object, cwd: str | None = None) -> str:
+    """Resolve a logged path or `file://` URL against the agent's folder, never against ours."""
+    name = text(path)
+    if name.startswith("file://"):
+        from urllib.parse import unquote
+
+        name = unquote(name.removeprefix("file://"))
+        if os.name == "nt" and name[2:3] == ":":
+            name = name[1:]
+    if name.startswith("~/"):
+        name = os.path.expanduser(name)
+    joined = os.path.join(cwd or "", name)
+    if not name or "\0" in joined or not os.path.isabs(joined):
+        raise ValueError("not a usable path")
+    joined.encode()  # the file system refuses lone surrogates
+    return os.path.normpath(joined)
+
+
+def model_name(model: object, provider: object = None) -> str | None:
+    """Give `provider/model`, naming the model's maker where known rather than its reseller."""
+    if not isinstance(model, str):
+        return None
+    route, _, name = model.strip().rpartition("/")
+    if name.lower() in _PLACEHOLDERS or name.startswith("<"):
+        return None
+    maker = next((m for m, starts in _MAKERS.items() if name.lower().startswith(starts)), None)
+    prefix = maker or route.rpartition("/")[2] or provider
+    return f"{prefix}/{name}" if prefix and isinstance(prefix, str) else name
+
+
+def entries(folder: str) -> list[os.DirEntry[str]]:
+    """List a folder by name. One that is missing or unreadable is empty."""
+    try:
+        with os.scandir(folder) as listing:
+            return sorted(listing, key=lambda entry: entry.name)
+    except OSError:
+        return []
+
+
+def storable(finding: Finding, row: int | None = None) -> Iterator[Finding]:
+    """Pass a finding on, unless it holds a lone surrogate, which JSON allows and UTF-8 does not."""
+    if _encodes(finding):
+        yield finding
+        return
+    yield Skip("text that is not valid Unicode", row)
+    if isinstance(finding, Edit) and _encodes(touch := Touch(finding.call, (finding.path,))):
+        yield touch
+
+
+def _encodes(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_encodes, value))
+    if isinstance(value, str) and not value.isascii():
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            return False
+    return True

@@ -1,0 +1,72 @@
+"""Every source of evidence, and where it keeps its files."""
+
+import os
+import sys
+from typing import cast
+
+from agent_git.sources.protocol import Source
+
+_EDITORS = ("Code", "Code - Insiders", "VSCodium")
+
+# name: (module, *folders). In a folder, `A|B` means B unless A's variable is set. `{data}`,
+# `{config}` and `{state}` stand for each of the platform's folders of that kind. A source
+# without folders is always present.
+SOURCES: dict[str, tuple[str, ...]] = {
+    "claude-code": ("claude_code", "$CLAUDE_CONFIG_DIR|~/.claude"),
+    "codex": ("codex", "$CODEX_HOME|~/.codex"),
+    "copilot": ("copilot", "$COPILOT_HOME|~/.copilot"),
+    "copilot-vscode": ("copilot_vscode", *(f"{{config}}/{name}/User" for name in _EDITORS)),
+    "gemini-cli": ("gemini_cli", "$GEMINI_CLI_HOME/.gemini|~/.gemini", "~/.cache/.gemini"),
+    "opencode": ("opencode", "{data}/opencode", "$OPENCODE_DB"),
+    "pi": ("pi", "$PI_CODING_AGENT_DIR|~/.pi/agent", "$PI_CODING_AGENT_SESSION_DIR"),
+    "amazon-q": ("amazon_q", "{data}/amazon-q", "{data}/kiro-cli", "$KIRO_HOME|~/.kiro"),
+    "cursor": ("cursor", "$CURSOR_CONFIG_DIR|~/.cursor"),
+    "amp": ("amp", "{data}/amp"),
+    "qwen-code": ("qwen_code", "~/.qwen"),
+    "agent-trace": ("agent_trace",),
+    "agent-hooks": ("agent_hooks", "{state}/agent-git/captured"),
+}
+NAMES = tuple(SOURCES)
+AGENTS = tuple(n for n in NAMES if n not in ("copilot-vscode", "agent-trace", "agent-hooks"))
+
+_MACOS = "~/Library/Application Support"
+_PLATFORM_FOLDERS = {
+    "{data}": ("$XDG_DATA_HOME|~/.local/share", _MACOS, "$LOCALAPPDATA"),
+    "{config}": ("$XDG_CONFIG_HOME|~/.config", _MACOS, "$APPDATA"),
+    "{state}": ("$XDG_STATE_HOME|~/.local/state",),
+}
+
+
+def present() -> list[str]:
+    """Name the sources that have a folder on this machine, importing none of them."""
+    return [
+        name
+        for name, (_, *places) in SOURCES.items()
+        if not places or any(map(os.path.exists, folders(name)))
+    ]
+
+
+def load(name: str) -> Source:
+    module = f"agent_git.sources.{SOURCES[name][0]}"
+    __import__(module)
+    return cast(Source, sys.modules[module])
+
+
+def folders(name: str) -> list[str]:
+    """List the places where a source may keep its files, whether or not they exist."""
+    found = []
+    for place in SOURCES[name][1:]:
+        kind, _, rest = place.partition("/")
+        if kind in _PLATFORM_FOLDERS:
+            found += [f"{base}/{rest}" for base in map(_expand, _PLATFORM_FOLDERS[kind]) if base]
+        elif folder := _expand(place):
+            found.append(folder)
+    return list(dict.fromkeys(map(os.path.normpath, found)))
+
+
+def _expand(place: str) -> str | None:
+    for choice in place.split("|"):
+        head, slash, rest = choice.partition("/")
+        if base := os.environ.get(head[1:]) if head.startswith("$") else head:
+            return os.path.expanduser(base + slash + rest)
+    return None
