@@ -1,0 +1,127 @@
+"""Line diffs that ignore whitespace, as blame does."""
+
+import codecs
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from agent_git.git.repo import Repo
+
+_OPTIONS = ("-r", "-p", "-U0", "-w", "-M", "-l1000", "--full-index", "--ignore-submodules")
+
+
+class DiffHunk(NamedTuple):
+    old_start: int  # counted from 0, like every line number below the views
+    new_start: int
+    removed: list[bytes]
+    added: list[bytes]
+
+
+class FileDiff:
+    """One file's change. A path is None on the side where the file does not exist."""
+
+    __slots__ = ("binary", "blob", "hunks", "old_blob", "old_path", "path")
+
+    def __init__(self, old_path: str | None = None, path: str | None = None) -> None:
+        self.old_path, self.path = old_path, path
+        self.old_blob: str | None = None
+        self.blob: str | None = None
+        self.hunks: list[DiffHunk] = []
+        self.binary = False
+
+
+def unquote(name: bytes) -> str:
+    """Read a path as git prints it."""
+    name = name.rstrip(b"\t\n")
+    if name.startswith(b'"'):
+        name = codecs.escape_decode(name[1:-1])[0]
+    return os.fsdecode(name)
+
+
+def _start(position: bytes) -> int:
+    line, _, count = position[1:].partition(b",")
+    return int(line) if count == b"0" else int(line) - 1
+
+
+def _read_header(file: FileDiff, line: bytes) -> None:
+    if line.startswith(b"index "):
+        old, new = line.split()[1].decode().split("..")
+        file.old_blob, file.blob = (blob if blob.strip("0") else None for blob in (old, new))
+    elif line.startswith(b"new file"):
+        file.old_path = None
+    elif line.startswith(b"deleted file"):
+        file.path = None
+    elif line.startswith(b"rename from "):
+        file.old_path = unquote(line[12:])
+    elif line.startswith(b"rename to "):
+        file.path = unquote(line[10:])
+    elif line.startswith(b"Binary files"):
+        file.binary = True
+
+
+def _parse(output: Iterable[bytes]) -> Iterator[list[FileDiff]]:
+    """Yield what comes before the first commit id, then what follows each."""
+    files: list[FileDiff] = []
+    hunk = None
+    for line in output:
+        sign = line[:1]
+        if hunk and sign == b"+":
+            hunk.added.append(line[1:-1])
+        elif hunk and sign == b"-":
+            hunk.removed.append(line[1:-1])
+        elif sign == b"@":
+            _, old, new, _ = line.split(b" ", 3)
+            hunk = DiffHunk(_start(old), _start(new), [], [])
+            files[-1].hunks.append(hunk)
+        elif line.startswith(b"diff --git "):
+            # The two names are equal, unless rename lines follow to correct them.
+            names = line[11:-1]
+            first, second = names[: len(names) // 2], names[len(names) // 2 + 1 :]
+            path = unquote(second)[2:] if first[2:] == second[2:] else None
+            files.append(FileDiff(path, path))
+            hunk = None
+        elif b" " not in line:
+            yield files
+            files, hunk = [], None
+        elif not hunk:
+            _read_header(files[-1], line)
+    yield files
+
+
+def between(repo: Repo, pairs: Sequence[tuple[str, str | None]]) -> Iterator[list[FileDiff]]:
+    """Yield the diff of each (commit, parent), all from one process."""
+    if pairs:
+        asked = "".join(f"{commit} {parent or ''}".strip() + "\n" for commit, parent in pairs)
+        options = ("--stdin", "--always", "--root", *_OPTIONS)
+        diffs = _parse(repo.stream("diff-tree", *options, stdin=asked.encode()))
+        next(diffs)
+        yield from diffs
+
+
+def uncommitted(repo: Repo) -> list[FileDiff]:
+    """Diff the tracked files of the working tree against HEAD."""
+    return next(_parse(repo.stream("diff-index", *_OPTIONS, "HEAD", "--")))
+
+
+def split_lines(content: bytes) -> list[bytes]:
+    """Split as git does: at LF alone."""
+    lines = content.split(b"\n")
+    return lines if lines[-1] else lines[:-1]
+
+
+def matching_blocks(old: Sequence[bytes], new: Sequence[bytes]) -> list[tuple[int, int, int]]:
+    """Diff lines held in memory, giving (old start, new start, length) of what they share."""
+    import pygit2  # over 100 ms, so only large inputs come here
+
+    # Numbers stand in for the lines, which libgit2 might otherwise take for binary.
+    numbers: dict[bytes, bytes] = {}
+    texts = [
+        b"".join(numbers.setdefault(line, b"%d\n" % len(numbers)) for line in side)
+        for side in (old, new)
+    ]
+    blocks, i, j = [], 0, 0
+    for hunk in pygit2.Patch.create_from(texts[0], texts[1], context_lines=0).hunks:
+        shared = hunk.old_start - bool(hunk.old_lines) - i
+        blocks.append((i, j, shared))
+        i, j = i + shared + hunk.old_lines, j + shared + hunk.new_lines
+    return [block for block in (*blocks, (i, j, len(old) - i)) if block[2]]

@@ -1,0 +1,97 @@
+"""Reads and writes notes refs, safely beside other writers."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+
+from agent_git.git.process import GitError
+from agent_git.git.repo import Repo
+
+_ATTEMPTS = 30
+_STALE_LOCK_SECONDS = 2  # git holds a ref's lock for about a millisecond
+
+
+def read(repo: Repo, refs: Iterable[str], commits: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """Yield each noted commit with its notes from all `refs`. Absent commits are skipped."""
+    shown = [f"--notes={ref}" for ref in refs]
+    asked = "".join(f"{commit}\n" for commit in commits).encode()
+    if not shown or not asked:  # git would show HEAD
+        return
+    options = ("--ignore-missing", "--stdin", "--no-walk=unsorted", "--encoding=UTF-8")
+    commit, lines = "", list[bytes]()
+    # git turns a NUL inside a note into a newline, so NUL can mark the start of a commit.
+    for line in repo.stream("log", *options, "--format=%x00%H%n%N", *shown, stdin=asked):
+        if line.startswith(b"\0"):
+            if lines:
+                yield commit, b"".join(lines)
+            commit, lines = line[1:].strip().decode(), []
+        elif lines or line.strip():
+            lines.append(line)
+    if lines:
+        yield commit, b"".join(lines)
+
+
+def changed(repo: Repo, old_tip: str | None, new_tip: str) -> set[str]:
+    """Name the objects whose notes differ between two states of a ref, at any fan-out."""
+    if old_tip and repo.read(old_tip):
+        paths = repo.lines("diff-tree", "-r", "--name-only", old_tip, new_tip, check=False)
+    else:
+        paths = repo.lines("ls-tree", "-r", "--full-tree", "--name-only", new_tip, check=False)
+    names = (path.replace("/", "") for path in paths)
+    return {name for name in names if len(name) in (40, 64) and not name.strip("0123456789abcdef")}
+
+
+def _identity(repo: Repo) -> str:
+    """The user's own, since servers may refuse any other."""
+    name = os.environ.get("GIT_COMMITTER_NAME") or repo.setting("user.name") or "git-agent"
+    email = os.environ.get("GIT_COMMITTER_EMAIL") or repo.setting("user.email") or ""
+    plain = str.maketrans("", "", "<>\n")
+    return f"{name.translate(plain)} <{email.translate(plain)}>"
+
+
+def commit(repo: Repo, ref: str, tip: str | None, notes: Mapping[str, bytes], message: str) -> str:
+    """Put `notes` on top of `tip` and move `ref` there. Fails if the ref has moved on."""
+    header = (
+        f"commit {ref}\nmark :1\ncommitter {_identity(repo)} {int(time.time())} +0000\n"
+        f"data <<END\n{message}\nEND\n" + (f"from {tip}\n" if tip else "")
+    )
+    script = [os.fsencode(header)]
+    # Plain paths, because fast-import's own note command loads every note in the ref.
+    for name, note in notes.items():
+        script.append(f"M 100644 inline {name[:2]}/{name[2:]}\ndata {len(note)}\n".encode())
+        script.append(note + f"\nD {name}\nD {name[:2]}/{name[2:4]}/{name[4:]}\n".encode())
+    script.append(b"\nget-mark :1\ndone\n")
+    return repo.run("fast-import", "--quiet", "--done", stdin=b"".join(script)).decode().strip()
+
+
+def clear_stale_lock(repo: Repo, ref: str) -> None:
+    """Remove the lock that a killed writer left on one of our refs."""
+    lock = os.path.join(repo.common_dir, f"{ref}.lock")
+    with suppress(OSError):
+        if abs(time.time() - os.stat(lock).st_mtime) > _STALE_LOCK_SECONDS:
+            os.unlink(lock)
+
+
+def update(
+    repo: Repo, ref: str, compose: Callable[[bool], Mapping[str, bytes]], message: str
+) -> tuple[str | None, str | None]:
+    """Write what `compose` returns, asking again after each lost race; give both tips.
+
+    `compose` is told whether the ref exists, and reads it afresh.
+    """
+    for attempt in range(_ATTEMPTS):
+        found = repo.read(ref)
+        tip = found[0] if found else None
+        notes = compose(tip is not None)
+        if not notes:
+            return tip, tip
+        try:
+            return tip, commit(repo, ref, tip, notes, message)
+        except GitError:
+            locked = os.path.exists(os.path.join(repo.common_dir, f"{ref}.lock"))
+            if not locked and repo.read(ref) == found and attempt > 1:
+                raise
+            clear_stale_lock(repo, ref)
+            time.sleep(0.01 * attempt)
+    raise GitError(f"{ref} stayed locked by another process")

@@ -1,0 +1,82 @@
+"""Runs the git program, whatever the user's settings and the calling hook's environment."""
+
+import os
+import subprocess
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import IO
+
+from agent_git.model import UserError
+
+# Settings that would change what we parse, or start other programs.
+_PINNED = (
+    "color.ui=false",
+    "core.bigFileThreshold=32m",
+    "core.fsmonitor=false",
+    "diff.algorithm=myers",
+    "diff.indentHeuristic=true",
+    "diff.suppressBlankEmpty=false",
+    "log.showSignature=false",
+)
+_COMMAND = ["git", "--no-optional-locks", *(part for pin in _PINNED for part in ("-c", pin))]
+# A hook inherits these. They describe the command that called it, not ours.
+_DROPPED = {"GIT_INDEX_FILE", "GIT_PREFIX", "GIT_DIFF_OPTS", "GIT_LITERAL_PATHSPECS"}
+
+
+class GitError(UserError):
+    """git refused, in its own words."""
+
+
+def start(
+    *args: str,
+    cwd: str | None = None,
+    env: Mapping[str, str] | None = None,
+    stderr: int = subprocess.PIPE,
+) -> "subprocess.Popen[bytes]":
+    kept = {name: value for name, value in os.environ.items() if name not in _DROPPED}
+    return subprocess.Popen(
+        [*_COMMAND, *args],
+        cwd=cwd,
+        env=kept | dict(env or {}),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+    )
+
+
+def finish(process: "subprocess.Popen[bytes]", stdin: bytes = b"", check: bool = True) -> bytes:
+    output, errors = process.communicate(stdin)
+    if check and process.returncode:
+        lines = errors.decode(errors="replace").splitlines() or ["git failed"]
+        cause = next((line for line in lines if line.startswith(("fatal:", "error:"))), lines[0])
+        raise GitError(cause.removeprefix("fatal: ").removeprefix("error: "))
+    return output
+
+
+def run(
+    *args: str,
+    cwd: str | None = None,
+    stdin: bytes = b"",
+    check: bool = True,
+    env: Mapping[str, str] | None = None,
+) -> bytes:
+    return finish(start(*args, cwd=cwd, env=env), stdin, check)
+
+
+def _feed(pipe: IO[bytes], data: bytes) -> None:
+    with suppress(OSError), pipe:
+        pipe.write(data)
+
+
+def stream(
+    *args: str, cwd: str | None = None, stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> Iterator[bytes]:
+    """Yield output line by line, so that its size costs no memory."""
+    process = start(*args, cwd=cwd, env=env, stderr=subprocess.DEVNULL)
+    assert process.stdin and process.stdout
+    threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
+    with process.stdout as output:
+        yield from output
+    if process.wait():
+        raise GitError(f"git {args[0]} could not read this repository; try `git fsck`")

@@ -1,0 +1,35 @@
+"""HEAD's reflog, which tells a commit made here from one that was pulled."""
+
+import os
+from typing import NamedTuple
+
+from agent_git.git.repo import Repo
+
+
+class Move(NamedTuple):
+    commit: str
+    time: int
+    action: str  # such as "commit (amend)"
+    detail: str
+
+
+def moves(repo: Repo, git_dir: str, count: int) -> list[Move]:
+    """Return a worktree's latest moves, newest first."""
+    options = ("-g", f"-n{count}", "--date=unix", "--format=%H %gd %gs", "HEAD", "--")
+    output = repo.run("log", *options, check=False, env={"GIT_DIR": git_dir})
+    found = []
+    for line in os.fsdecode(output).split("\n")[:-1]:
+        commit, selector, subject = line.split(" ", 2)
+        action, _, detail = subject.partition(": ")
+        found.append(Move(commit, int(selector.partition("{")[2][:-1] or 0), action, detail))
+    return found
+
+
+def stamp(git_dir: str) -> str | None:
+    """Return a value that changes whenever the reflog does, or None if there is none."""
+    for name in ("logs/HEAD", "reftable/tables.list"):
+        path = os.path.join(git_dir, name)
+        if os.path.exists(path):
+            status = os.stat(path)
+            return f"{status.st_size} {status.st_mtime_ns}"
+    return None

@@ -1,0 +1,183 @@
+"""A repository: where it is, its settings, its refs and its objects."""
+
+import os
+import subprocess
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from agent_git.git import process
+from agent_git.model import UserError
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: tuple[str, ...]
+    author: str
+    email: str
+    authored: int
+    committed: int
+    message: str
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
+
+def _signature(line: str) -> tuple[str, str, int]:
+    name, _, rest = line.partition("<")
+    email, _, when = rest.rpartition(">")
+    seconds = (when.split() or ["0"])[0]
+    return name.strip(), email, int(seconds) if seconds.isdecimal() and len(seconds) < 12 else 0
+
+
+class Repo:
+    def __init__(self, folder: str | None = None) -> None:
+        if folder is not None and not os.path.isdir(folder):
+            raise UserError(f"no such folder: {folder}")
+        asked = ("--git-dir", "--git-common-dir", "--show-prefix", "--show-toplevel")
+        query = process.start("rev-parse", "--path-format=absolute", *asked, cwd=folder)
+        # The last answer fails in a bare repository, after the others have been given.
+        output, errors = query.communicate()
+        answers = os.fsdecode(output).split("\n")
+        if len(answers) < 4:
+            cause = errors.decode(errors="replace").partition("\n")[0]
+            raise UserError(cause.removeprefix("fatal: "))
+        if answers[0].startswith("--"):
+            raise UserError("git 2.31 or later is needed")
+        self.git_dir, self.common_dir = map(os.path.realpath, answers[:2])
+        self.prefix = answers[2]
+        self.top = os.path.realpath(answers[3]) if answers[3] else None
+        self.state_dir = os.path.join(self.common_dir, "agent-git")
+        self._cwd = self.top or self.git_dir
+        self._env = {"GIT_DIR": self.git_dir} | ({"GIT_WORK_TREE": self.top} if self.top else {})
+        self._reader: subprocess.Popen[bytes] | None = None
+
+    def start(self, *args: str, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
+        return process.start(*args, cwd=self._cwd, env=self._env | dict(env or {}))
+
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        check: bool = True,
+        env: Mapping[str, str] | None = None,
+    ) -> bytes:
+        return process.finish(self.start(*args, env=env), stdin, check)
+
+    def lines(self, *args: str, stdin: bytes = b"", check: bool = True) -> list[str]:
+        return os.fsdecode(self.run(*args, stdin=stdin, check=check)).split("\n")[:-1]
+
+    def stream(self, *args: str, stdin: bytes = b"") -> Iterator[bytes]:
+        return process.stream(*args, cwd=self._cwd, stdin=stdin, env=self._env)
+
+    def close(self) -> None:
+        if self._reader:
+            self._reader.kill()
+            self._reader.communicate()
+            self._reader = None
+
+    @cached_property
+    def config(self) -> dict[str, list[str]]:
+        """Every value of every setting, by git's lower-cased key."""
+        values: dict[str, list[str]] = {}
+        for entry in os.fsdecode(self.run("config", "--list", "-z")).split("\0")[:-1]:
+            key, has_value, value = entry.partition("\n")
+            values.setdefault(key, []).append(value if has_value else "true")
+        return values
+
+    def setting(self, key: str) -> str | None:
+        return self.config[key][-1] if key in self.config else None
+
+    def refs(self, *prefixes: str) -> dict[str, str]:
+        listed = self.lines("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)
+        return dict(line.split(" ") for line in listed)
+
+    def read(self, name: str) -> tuple[str, bytes] | None:
+        """Return the id and content of the object that git knows by `name`, if any."""
+        if "\n" in name or "\0" in name:
+            return None
+        if not self._reader:
+            self._reader = process.start(
+                "cat-file", "--batch", cwd=self._cwd, env=self._env, stderr=subprocess.DEVNULL
+            )
+        requests, answers = self._reader.stdin, self._reader.stdout
+        assert requests and answers
+        requests.write(os.fsencode(name) + b"\n")
+        requests.flush()
+        header = answers.readline().split()
+        if not header:  # some names, such as a missing upstream, make git exit
+            self.close()
+        if len(header) != 3 or not header[2].isdigit():
+            return None
+        content = answers.read(int(header[2]))
+        answers.read(1)
+        return header[0].decode(), content
+
+    def blob(self, name: str | None) -> bytes:
+        found = self.read(name) if name else None
+        return found[1] if found else b""
+
+    def commit(self, name: str) -> Commit | None:
+        found = self.read(f"{name}^{{commit}}")
+        if not found:
+            return None
+        head, _, message = found[1].decode(errors="replace").partition("\n\n")
+        fields = [line.partition(" ")[::2] for line in head.split("\n")]
+        parents = tuple(value for field, value in fields if field == "parent")
+        named = dict(fields)
+        committed = _signature(named.get("committer", ""))[2]
+        return Commit(found[0], parents, *_signature(named.get("author", "")), committed, message)
+
+    def resolve(self, revision: str) -> Commit:
+        """Like `commit`, for a revision that the user typed."""
+        named = self.read(revision)
+        commit = self.commit(named[0]) if named else None
+        if not commit:
+            unborn = revision == "HEAD"
+            raise UserError("there are no commits yet" if unborn else f"bad revision '{revision}'")
+        return commit
+
+    def rev_list(self, *revisions: str, options: tuple[str, ...] = ()) -> list[str]:
+        """List a range's commits, parents first."""
+        order = ("--topo-order", "--reverse")
+        return self.lines("rev-list", *order, *options, "--end-of-options", *revisions, "--")
+
+    @cached_property
+    def shallow(self) -> frozenset[str]:
+        """A shallow clone's boundary commits, which seem to add every line."""
+        return frozenset(read_text(os.path.join(self.common_dir, "shallow")).split())
+
+    @cached_property
+    def worktrees(self) -> dict[str, str]:
+        """Map each worktree's git directory to its top folder."""
+        found = {}
+        if os.path.basename(self.common_dir) == ".git":
+            found[self.common_dir] = os.path.dirname(self.common_dir)
+        linked = os.path.join(self.common_dir, "worktrees")
+        for name in os.listdir(linked) if os.path.isdir(linked) else ():
+            git_dir = os.path.join(linked, name)
+            if pointer := read_text(os.path.join(git_dir, "gitdir")).strip("\r\n"):
+                found[git_dir] = os.path.realpath(os.path.join(git_dir, os.path.dirname(pointer)))
+        return found | ({self.git_dir: self.top} if self.top else {})
+
+    def path(self, typed: str) -> str:
+        """Turn a path as the user typed it into git's name for it; the root is ''."""
+        if os.path.isabs(typed) and self.top:
+            folder, name = os.path.split(typed)
+            relative = os.path.relpath(os.path.join(os.path.realpath(folder), name), self.top)
+        else:
+            relative = os.path.normpath(os.path.join(self.prefix, typed))
+        relative = relative.replace(os.sep, "/")
+        if os.path.isabs(relative) or relative.partition("/")[0] == "..":
+            raise UserError(f"'{typed}' is outside the repository")
+        return "" if relative == "." else relative
+
+
+def read_text(path: str) -> str:
+    """Read one of git's small files, which is empty if absent."""
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read())
+    except OSError:
+        return ""

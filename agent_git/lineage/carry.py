@@ -1,0 +1,135 @@
+"""Which of a change's added lines are its removed lines, moved or reformatted."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from agent_git.git.diff import DiffHunk
+from agent_git.lineage.align import Finder, Run, align
+from agent_git.lineage.keys import SHORT, has_words, keys
+from agent_git.lineage.reflow import regroup
+
+Place = tuple[int, int]  # a file's position in the change, and a line of it
+
+_DISTINCT = 20  # characters; git's --color-moved asks as much of a block
+_BLOCK = 60  # enough that two lines cut from the middle of other code are no coincidence
+
+
+class _Side:
+    """All removed or all added lines in a row, with None after each hunk and for used lines."""
+
+    def __init__(self, hunks: list[tuple[int, int, list[bytes]]]) -> None:
+        self.places: list[Place] = []
+        self.spans: list[slice] = []
+        self.hunk: list[int] = []
+        text: list[bytes] = []
+        for number, (file, start, lines) in enumerate(hunks):
+            self.spans.append(slice(len(text), len(text) + len(lines)))
+            text += (*lines, b"")
+            self.places += ((file, line) for line in range(start, start + len(lines) + 1))
+            self.hunk += [number] * (len(lines) + 1)
+        self.original = keys(text)
+        self.keys: list[bytes | None] = list(self.original)
+        for span in self.spans:
+            self.keys[span.stop] = None
+
+    def stands_alone(self, start: int, length: int) -> bool:
+        """Say whether no other words are left beside these lines in their hunk."""
+        for at, step in ((start - 1, -1), (start + length, 1)):
+            while at >= 0 and (key := self.keys[at]) is not None:
+                if has_words(key):
+                    return False
+                at += step
+        return True
+
+
+class _Carrier:
+    def __init__(self, files: Sequence[Sequence[DiffHunk]]) -> None:
+        hunks = [(number, hunk) for number, file in enumerate(files) for hunk in file]
+        self.old = _Side([(file, hunk.old_start, hunk.removed) for file, hunk in hunks])
+        self.new = _Side([(file, hunk.new_start, hunk.added) for file, hunk in hunks])
+        self.free = {at for at, key in enumerate(self.new.keys) if key is not None}
+        self.sources: dict[int, list[int]] = {}
+
+    def pair(self, i: int, j: int) -> None:
+        self.sources.setdefault(j, []).append(i)
+        self.old.keys[i] = self.new.keys[j] = None
+        self.free.discard(j)
+
+    def restyled(self) -> None:
+        """Pair lines that stayed in place, with other quotes or commas."""
+        for before, after in zip(self.old.spans, self.new.spans, strict=True):
+            for run in align(self.old.original[before], self.new.original[after]):
+                for i, j in run.pairs():
+                    self.pair(before.start + i, after.start + j)
+
+    def _is_move(self, run: Run, counts: Counter[bytes | None]) -> bool:
+        """Tell a move from a look-alike: it is long, or it is all that left or arrived."""
+        worded = [
+            k for k in self.old.original[run.source : run.source + run.length] if has_words(k)
+        ]
+        weight = sum(map(len, worded))
+        if len(worded) > 1 and weight >= _BLOCK:
+            return True
+        left_alone = self.old.stands_alone(run.source, run.length)
+        arrived_alone = self.new.stands_alone(run.target, run.length)
+        if self.old.places[run.source][0] == self.new.places[run.target][0]:
+            unique = weight >= _DISTINCT and any(counts[key] == 1 for key in worded)
+            alone = left_alone + arrived_alone
+            return unique or (alone == 2 and weight > 0) or (alone == 1 and weight >= _DISTINCT)
+        if len(worded) > 1:
+            return (
+                ((left_alone or arrived_alone)
+                and weight >= _DISTINCT)
+                or (left_alone
+                and arrived_alone)
+            )
+        return left_alone and arrived_alone and weight >= 2 * SHORT
+
+    def moved(self) -> None:
+        finder, counts = Finder(self.new.keys, self.free), Counter(self.new.keys)
+        floor = near = 0
+        for at, key in enumerate(self.old.keys):
+            if at >= floor and key and key in finder and has_words(key):
+                run = finder.longest(self.old.keys, at, 0, near)
+                if run and self._is_move(run, counts):
+                    for i, j in run.pairs():
+                        self.pair(i, j)
+                    near = run.target + run.length
+                    self._pair_edges(run)
+                floor = run.source + run.length if run else floor
+
+    def _edges(self, side: _Side, start: int, length: int) -> Iterator[int]:
+        for at, step in ((start - 1, -1), (start + length, 1)):
+            while at >= 0 and (key := side.keys[at]) is not None and not has_words(key):
+                yield at
+                at += step
+
+    def _pair_edges(self, run: Run) -> None:
+        """A diff may put a moved block's blank lines and braces at either end of it."""
+        spare: dict[bytes | None, list[int]] = {}
+        for i in self._edges(self.old, run.source, run.length):
+            spare.setdefault(self.old.keys[i], []).append(i)
+        for j in list(self._edges(self.new, run.target, run.length)):
+            if spare.get(self.new.keys[j]):
+                self.pair(spare[self.new.keys[j]].pop(0), j)
+
+    def reflowed(self) -> None:
+        for group in list(regroup(self.old.keys, self.new.keys)):
+            i, j = group[0]
+            weight = sum(len(self.old.original[line]) for line in {line for line, _ in group})
+            if self.old.hunk[i] == self.new.hunk[j] or weight >= _DISTINCT:
+                for i, j in group:
+                    self.pair(i, j)
+
+
+def carried(files: Sequence[Sequence[DiffHunk]]) -> dict[Place, list[Place]]:
+    """Map each carried line to the removed lines that it continues."""
+    hunks = [hunk for file in files for hunk in file]
+    if not any(hunk.removed for hunk in hunks) or not any(hunk.added for hunk in hunks):
+        return {}
+    carrier = _Carrier(files)
+    carrier.restyled()
+    carrier.reflowed()
+    carrier.moved()
+    old, new = carrier.old.places, carrier.new.places
+    return {new[j]: [old[i] for i in sources] for j, sources in carrier.sources.items()}

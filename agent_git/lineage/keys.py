@@ -1,0 +1,32 @@
+"""What a line is compared by: its text, less everything that a formatter may change."""
+
+import re
+from collections.abc import Iterable, Sequence
+from zlib import crc32
+
+_QUOTES = bytes.maketrans(b"'`", b'""')
+_CURLY = re.compile(b"\xe2\x80[\x98\x99\x9c\x9d]")
+_BOM = b"\xef\xbb\xbf"
+_PUNCTUATION = b'{}[]()<>,;:."/\\*#-=+|&!'
+SHORT = 8  # a key below this length could be anyone's
+
+
+def keys(lines: Sequence[bytes]) -> list[bytes]:
+    """Drop whitespace, the style of quotes, trailing commas and final semicolons."""
+    if not lines:
+        return []
+    text = b"\n".join(lines).translate(_QUOTES, b" \t\r\f\v")
+    if not text.isascii():
+        text = _CURLY.sub(b'"', text.replace(_BOM, b""))
+    text = text.replace(b",)", b")").replace(b",]", b"]").replace(b",}", b"}")
+    return (text + b"\n").replace(b",\n", b"\n").replace(b";\n", b"\n").split(b"\n")[:-1]
+
+
+def has_words(key: bytes) -> bool:
+    """False for a blank line, or one of braces and other punctuation."""
+    return bool(key.strip(_PUNCTUATION))
+
+
+def signature(some_keys: Iterable[bytes]) -> set[int]:
+    """Hash the lines that have words, to find related changes without loading their text."""
+    return {crc32(key) for key in some_keys if key.strip(_PUNCTUATION)}
