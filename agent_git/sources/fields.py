@@ -4,6 +4,7 @@ A value of the wrong type raises one of `UNREADABLE`, which callers report as a 
 """
 
 import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,6 +21,7 @@ _MAKERS = {
     "deepseek": ("deepseek",),
     "xai": ("grok",),
 }
+_SUBJECTS = ("file_path", "filePath", "notebook_path", "command", "cmd", "path", "pattern", "input")
 _YEAR_10000 = 253_402_300_800
 
 
@@ -40,6 +42,16 @@ def prose(content: object) -> str:
         parts = (block.get("text") for block in content if isinstance(block, dict))
         return "\n".join(part for part in parts if isinstance(part, str))
     return content if isinstance(content, str) else ""
+
+
+def tool_summary(name: object, given: object) -> str:
+    """Describe a call in a transcript: the tool, then its command or the files that it names."""
+    if isinstance(given, dict):
+        given = next((given[key] for key in _SUBJECTS if given.get(key)), "")
+    subject = " ".join(map(str, given)) if isinstance(given, list) else prose(given)
+    if subject.startswith("*** Begin Patch"):
+        subject = ", ".join(re.findall(r"(?m)^\*\*\* \w+ File: (.+)", subject))
+    return f"{text(name)} {subject}".strip()
 
 
 def timestamp(value: object) -> float:

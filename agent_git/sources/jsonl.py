@@ -35,7 +35,7 @@ def concerns(log: str, cursor: Cursor, scope: Scope) -> bool:
     Only bytes not seen before are searched. Parsing then starts from the first row.
     """
     try:
-        place = _resume(log, cursor)
+        place = resume(log, cursor)
         if place.get("relevant"):
             return True
         roots = zlib.crc32(ascii(sorted(scope.roots)).encode())
@@ -64,7 +64,7 @@ def findings(
 ) -> Iterator[Finding]:
     """Give `parse` each new row whose bytes pass `wanted`. A row that it cannot read is a Skip."""
     try:
-        place = _resume(log, cursor)
+        place = resume(log, cursor)
         with _open(log, place["offset"]) as file:
             for line, size in _lines(file):
                 number = place["rows"] + 1
@@ -154,7 +154,7 @@ def _lines(file: BinaryIO) -> Iterator[tuple[bytes | None, int]]:
         yield None, size
 
 
-def _resume(log: str, cursor: Cursor) -> dict[str, Any]:
+def resume(log: str, cursor: Cursor) -> dict[str, Any]:
     """Return our place in the log, which is its start unless the file has only grown."""
     place: dict[str, Any] = cursor.setdefault("jsonl", {"offset": 0, "rows": 0})
     if place["offset"] and "seen" in place:
@@ -164,7 +164,7 @@ def _resume(log: str, cursor: Cursor) -> dict[str, Any]:
             now.st_size <= size or log.endswith(".zst") or _sample(log, size) != sample
         ):
             cursor.clear()
-            return _resume(log, cursor)
+            return resume(log, cursor)
     return place
 
 

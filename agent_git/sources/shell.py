@@ -17,7 +17,7 @@ from agent_git.sources.shell_programs import (
     unwrap,
     written,
 )
-from agent_git.sources.shell_syntax import MARK, UNKNOWN, Command, parse
+from agent_git.sources.shell_syntax import MARK, UNKNOWN, Command, alternatives, parse
 
 _MAX_VALUE = 1024  # of a variable or a folder's name, so that neither can grow without bound
 _MAX_SHELLS = 3
@@ -105,13 +105,10 @@ class _Run:
 
     def touch(self, names: Iterable[str]) -> None:
         for name in filter(None, names):
-            path = self._path(name)
-            if MARK in path:
-                # An unknown start may be any folder; the agent's own is the likely one.
-                path = re.sub(f"{MARK}+", "*", path)
-                path = self.start if os.path.dirname(path) == self.start + os.sep + "*" else path
-            if not path.startswith("/dev/"):
-                self.touched[re.sub(r"\{[^{}]*\}", "*", path)] = None
+            for choice in filter(None, alternatives(name)):
+                path = re.sub(f"{MARK}+", "*", self._path(choice))
+                if not path.startswith("/dev/"):
+                    self.touched[path] = None
 
     def _command(
         self,
@@ -205,6 +202,8 @@ class _Run:
         if words[:1] in (["for"], ["read"]):
             for name in words[1:]:
                 self.variables.pop(name, None)
+            if words[2:3] == ["in"] and len(choices := ",".join(words[3:])) < _MAX_VALUE:
+                self.variables[words[1]] = f"{{{choices}}}"
         for word in words[1:] if words[:1] == ["export"] else words:
             name, equals, value = word.partition("=")
             if not equals:

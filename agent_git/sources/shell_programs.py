@@ -25,6 +25,7 @@ _QUIET = _names("""
     autopep8 black clang-format dprint gofmt gofumpt goimports isort prettier rustfmt shfmt stylua
     yapf eslint golangci-lint rubocop ruff stylelint
 """)
+_QUIET_CMDLETS = ("get-", "select-", "test-", "where-", "format-", "measure-", "write-")
 _FIXERS = _names("biome eslint golangci-lint rubocop ruff stylelint")
 _INTERPRETERS = _names("bash bun dash deno node perl php python ruby sh ts-node tsx zsh")
 _TASK_RUNNERS = _names("""
@@ -126,6 +127,8 @@ def written(words: list[str], stdin: str | None, cwd: str, redirected: bool) -> 
         return _files(args) or HERE
     if name in _FIXERS and {"--fix", "--autocorrect", "-A"}.intersection(args):
         return _files(args) or HERE
+    if name.lower().startswith(_QUIET_CMDLETS):
+        return []
     if name in _QUIET or {"--help", "--version", "--noEmit", "--dry-run"}.intersection(args):
         return []
     if name in _INTERPRETERS:

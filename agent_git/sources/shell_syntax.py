@@ -5,6 +5,7 @@ import re
 # In a word, `$name` becomes MARK name MARK, and any other expansion has an empty name.
 MARK = "\0"
 UNKNOWN = MARK * 2
+_MAX_NAME = 300
 MAX_DEPTH = 20  # of command substitutions
 
 _TOKEN = re.compile(
@@ -40,6 +41,15 @@ def parse(script: str) -> list[Command]:
 def unescape(text: str) -> str:
     """Read backslash escapes as printf does. Rare ones become unknown text."""
     return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], UNKNOWN), text)
+
+
+def alternatives(word: str) -> list[str]:
+    """Expand a word's first `{a,b}`. Any later one becomes unknown text."""
+    head, *rest = re.split(r"\{([^{}]*)\}", word)
+    tail = UNKNOWN.join(rest[1::2])
+    if not rest or len(head) + len(tail) > _MAX_NAME:
+        return [word]
+    return [head + (choice or UNKNOWN) + tail for choice in rest[0].split(",")]
 
 
 class _Parser:

@@ -1,0 +1,160 @@
+"""Claude Code's session logs."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+
+from agent_git.model import Call, Edit, Finding, Message
+from agent_git.sources import claude_tools, jsonl, registry
+from agent_git.sources.call_reader import CallReader, Use, shell_findings
+from agent_git.sources.claude_rows import Turns, blocks, unfold
+from agent_git.sources.claude_tools import EDITORS, SHELLS
+from agent_git.sources.fields import absolute, entries, model_name, text, timestamp
+from agent_git.sources.jsonl import Row
+from agent_git.sources.protocol import Cursor, Scope
+
+AGENT = "claude-code"
+
+_SLUG_LENGTH = 200  # longer ones are cut, and gain a hash
+_TOOL_NAME = rb'"name": ?"(?:Read|' + "|".join(EDITORS + SHELLS).encode() + b')"'
+
+
+def logs(scope: Scope) -> Iterator[str]:
+    ours = [_slug(root) for root in scope.roots]
+    renamed = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
+    for project in entries(os.path.join(registry.folders(AGENT)[0], "projects")):
+        name = project.name[:_SLUG_LENGTH]
+        if scope.wide or name == renamed or any(_nested(name, slug) for slug in ours):
+            for entry in entries(project.path):
+                if entry.name.endswith(".jsonl"):
+                    yield entry.path
+                else:
+                    yield from _subagents(os.path.join(entry.path, "subagents"))
+
+
+def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
+    return _Reader(log, cursor, scope).read()
+
+
+def messages(log: str, conversation: str) -> Iterator[Message]:
+    return jsonl.messages(log, Turns(conversation).parse)
+
+
+def _slug(folder: str) -> str:
+    # Each UTF-16 unit gives one dash.
+    return re.sub("[^A-Za-z0-9]", lambda c: "--" if c[0] > "\uffff" else "-", folder)[:_SLUG_LENGTH]
+
+
+def _nested(one: str, other: str) -> bool:
+    shorter, longer = sorted((one.rstrip("-") + "-", other.rstrip("-") + "-"), key=len)
+    return longer.startswith(shorter)
+
+
+def _subagents(folder: str) -> Iterator[str]:
+    for entry in entries(folder):
+        if entry.is_dir(follow_symlinks=False):
+            yield from _subagents(entry.path)
+        elif entry.name.startswith("agent-") and entry.name.endswith(".jsonl"):
+            yield entry.path
+
+
+class _Reader(CallReader):
+    agent = AGENT
+
+    def __init__(self, log: str, cursor: Cursor, scope: Scope) -> None:
+        super().__init__(log, cursor, scope)
+        self.known: set[str] = set()  # calls whose `assistant` row has been read
+        self.origins: dict[str, str] | None = None
+
+    def wanted(self, line: bytes) -> bool:
+        if "cwd" not in self.cursor:
+            return True
+        for found in re.findall(rb'tool_use_id": ?"([\w-]*)', line) if self.open else ():
+            if use := self.open.get(found.decode()):
+                if use.tool != "Read" or b'"agent_progress"' in line:
+                    return True
+                if re.search(rb'" *1(?:\\t|\\u2192|\xe2\x86\x92)', line):
+                    self.saw(use.given)
+                del self.open[use.call.id]
+        if b'"tool_use"' not in line:
+            return b'"call-started"' in line
+        if b'"agent_progress"' in line:  # each such row repeats all the earlier ones
+            ids = re.findall(rb'"id": ?"(?!msg_)([\w-]*)', line)
+            return not self.known.issuperset(map(bytes.decode, ids))
+        return bool(re.search(_TOOL_NAME, line))
+
+    def parse(self, row: Row) -> Iterator[Finding]:
+        if "born" not in self.cursor and "timestamp" in row:
+            self.cursor["born"] = timestamp(row["timestamp"])
+        if row.get("type") == "call-started":
+            self.cursor["started"] = name = text(row["toolUseId"])
+            if name in self.open:
+                self.open[name] = self.open[name]._replace()  # to be reported afresh
+            elif name not in self.known:
+                self._begin({**row, "id": name}, row)
+        rows = unfold(row)
+        for each in rows:
+            if each.get("cwd"):
+                self.cursor["cwd"] = absolute(each["cwd"])
+            if each["type"] == "assistant":
+                self.cursor["model"] = model_name(each["message"].get("model"))
+            if isinstance(session := each.get("sessionId"), str):
+                self.cursor["conversation"] = session
+            for block in blocks(each, "tool_use"):
+                if text(block["id"]) not in self.known:
+                    self.known.add(block["id"])
+                    self._begin(block, each)
+            for block in blocks(each, "tool_result"):
+                use = self.open.pop(block["tool_use_id"], None)
+                if use and use.tool != "Read":
+                    yield from self.guarded(use, claude_tools.outcome(use, block, each))
+                elif use and each is rows[-1]:
+                    self.saw(use.given)
+
+    def expected(self, use: Use) -> Iterator[Finding]:
+        if use.tool in SHELLS:
+            yield from shell_findings(use, text(use.given["command"]), None)
+        elif use.tool in EDITORS:
+            yield claude_tools.edit(use, {})
+
+    def unfinished(self, use: Use) -> Iterable[Finding]:
+        """A permitted command that commits has no result until our hook has returned."""
+        if use.tool in SHELLS and use.call.id == self.cursor.get("started"):
+            from agent_git.sources.shell import commits
+
+            if isinstance(use.given, dict) and commits(str(use.given.get("command"))):
+                found = self.guarded(use, self.expected(use))
+                yield from (finding for finding in found if isinstance(finding, Edit))
+        yield from super().unfinished(use)
+
+    def shown(self, row: Row, path: str) -> str | None:
+        last = unfold(row)[-1]
+        (result,) = blocks(last, "tool_result")
+        return claude_tools.file_read(result, last.get("toolUseResult"))
+
+    def _begin(self, block: Row, row: Row) -> None:
+        tool, given, cwd = block["name"], block.get("input"), self.cursor.get("cwd", "")
+        if tool == "Read":
+            # Only a whole file is of use, and only its path need be kept.
+            if not isinstance(given, dict) or given.keys() != {"file_path"}:
+                return
+            try:
+                given = absolute(given["file_path"], cwd)
+            except (TypeError, ValueError):
+                return
+        elif tool not in EDITORS + SHELLS:
+            return
+        time = timestamp(row["timestamp"])
+        conversation = self._origin(block["id"], time) or text(row["sessionId"])
+        call = Call(AGENT, conversation, block["id"], time, self.cursor.get("model"))
+        self.open[call.id] = Use(call, tool, given, cwd)
+
+    def _origin(self, call_id: str, time: float) -> str | None:
+        born = self.cursor.get("born", 0)
+        if time >= born:
+            return None
+        if self.origins is None:
+            from agent_git.sources.claude_forks import origins
+
+            self.origins = origins(self.log, born)
+        return self.origins.get(call_id)
