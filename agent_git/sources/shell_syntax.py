@@ -77,6 +77,8 @@ class _Parser:
                     heredocs.append((command, target, quoted, redirect == "<<-"))
                 elif redirect == "<<<":
                     command.stdin = target + "\n"
+                elif "[[" in command.words[:2] and command.words[-1] != "]]":
+                    pass  # a comparison
                 elif ">" in redirect and not (redirect.endswith("&") and len(target) <= 1):
                     command.outputs.append((redirect, target))
             elif operator := token["operator"]:

@@ -53,21 +53,18 @@ def edits(call: Call, request: Row, cwd: str) -> Iterator[Finding]:
             applied.setdefault(path, []).extend(texts)
     lines = {path: _lines("\n".join(texts)) for path, texts in applied.items()}
     found: dict[str, list[Edit]] = {path: [] for path in applied}
-    told: dict[str, set[str]] = {path: set() for path in applied}
+    sketched: set[str] = set()
     for tool_call in _tool_calls(request):
         if tool_call.get("name") in EDITORS:
             with suppress(*UNREADABLE):  # the applied text still counts
                 for edit in requested(Use(call, tool_call["name"], tool_call["arguments"], cwd)):
-                    if isinstance(edit, Edit) and (kept := _confirmed(edit, lines.get(edit.path))):
+                    if isinstance(edit, Touch):
+                        sketched.update(edit.paths)
+                    elif kept := _confirmed(edit, lines.get(edit.path)):
                         found[edit.path].append(kept)
-                        told[edit.path] |= _lines(
-                            kept.after or "\n".join(h.after for h in kept.hunks)
-                        )
     for path, texts in applied.items():
-        # Text that holds a confirmed call's lines is that call's; the rest of it is old.
-        rest = [Hunk("", each) for each in texts if each.strip() and not _lines(each) & told[path]]
-        if rest:
-            found[path].append(Edit(call, path, hunks=tuple(rest)))
+        if (path in sketched or not found[path]) and lines[path]:
+            found[path] = [Edit(call, path, hunks=tuple(Hunk("", each) for each in texts if each))]
         for number, edit in enumerate(found[path], 1):
             yield edit._replace(call=call._replace(id=f"{call.id}#{number}"))
 
