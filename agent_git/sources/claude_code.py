@@ -9,14 +9,15 @@ from agent_git.sources import claude_tools, jsonl, registry
 from agent_git.sources.call_reader import CallReader, Use, shell_findings
 from agent_git.sources.claude_rows import Turns, blocks, unfold
 from agent_git.sources.claude_tools import EDITORS, SHELLS
-from agent_git.sources.fields import absolute, entries, model_name, text, timestamp
+from agent_git.sources.fields import absolute, entries, model_name, prose, text, timestamp
 from agent_git.sources.jsonl import Row
 from agent_git.sources.protocol import Cursor, Scope
 
 AGENT = "claude-code"
 
 _SLUG_LENGTH = 200  # longer ones are cut, and gain a hash
-_TOOL_NAME = rb'"name": ?"(?:Read|' + "|".join(EDITORS + SHELLS).encode() + b')"'
+_PART_READ = rb'Read","input":\{"file_path":"[^"]*","(?:offset|limit)"'
+_TOOL_NAME = rb'name": ?"(?!%b)(?:Read|%b)"' % (_PART_READ, "|".join(EDITORS + SHELLS).encode())
 
 
 def logs(scope: Scope) -> Iterator[str]:
@@ -94,10 +95,10 @@ class _Reader(CallReader):
                 self._begin({**row, "id": name}, row)
         rows = unfold(row)
         for each in rows:
-            if each.get("cwd"):
+            if each.get("cwd") and each["cwd"] != self.cursor.get("cwd"):
                 self.cursor["cwd"] = absolute(each["cwd"])
             if each["type"] == "assistant":
-                self.cursor["model"] = model_name(each["message"].get("model"))
+                self.cursor["model"] = prose(each["message"].get("model"))
             if isinstance(session := each.get("sessionId"), str):
                 self.cursor["conversation"] = session
             for block in blocks(each, "tool_use"):
@@ -146,7 +147,7 @@ class _Reader(CallReader):
             return
         time = timestamp(row["timestamp"])
         conversation = self._origin(block["id"], time) or text(row["sessionId"])
-        call = Call(AGENT, conversation, block["id"], time, self.cursor.get("model"))
+        call = Call(AGENT, conversation, block["id"], time, model_name(self.cursor.get("model")))
         self.open[call.id] = Use(call, tool, given, cwd)
 
     def _origin(self, call_id: str, time: float) -> str | None:

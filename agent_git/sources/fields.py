@@ -6,6 +6,7 @@ A value of the wrong type raises one of `UNREADABLE`, which callers report as a 
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from agent_git.model import Edit, Finding, Skip, Touch
@@ -88,14 +89,17 @@ def absolute(path: object, cwd: str | None = None) -> str:
 
 def model_name(model: object, provider: object = None) -> str | None:
     """Give `provider/model`, naming the model's maker where known rather than its reseller."""
-    if not isinstance(model, str):
-        return None
+    return _qualified(model, prose(provider)) if isinstance(model, str) else None
+
+
+@lru_cache(maxsize=64)
+def _qualified(model: str, provider: str) -> str | None:
     route, _, name = model.strip().rpartition("/")
     if name.lower() in _PLACEHOLDERS or name.startswith("<"):
         return None
     maker = next((m for m, starts in _MAKERS.items() if name.lower().startswith(starts)), None)
     prefix = maker or route.rpartition("/")[2] or provider
-    return f"{prefix}/{name}" if prefix and isinstance(prefix, str) else name
+    return f"{prefix}/{name}" if prefix else name
 
 
 def entries(folder: str) -> list[os.DirEntry[str]]:

@@ -24,6 +24,11 @@ _MAX_SHELLS = 3
 _OPENERS = ("if", "for", "while", "until", "case", "select")
 _KEYWORDS = ("if", "while", "until", "then", "elif", "else", "do", "{", "}", "!")
 _WRITERS = ("cat", "echo", "printf", "tee", "mkdir", "chmod")  # all but never fail
+# Most commands only look, and telling so without parsing makes a first read much faster.
+_PLAINLY_QUIET = (
+    r"(?:(?:git (?:add|diff|log|show|status)|go test|cat|cd|grep|head|ls|rg|tail|wc)(?![^ ])"
+    r"(?:2>&1|2>/dev/null|[^\n;&|()<>`])*+(?:(?:&&|[;|]) *+|$))++"
+)
 _RESTORES = "am checkout cherry-pick merge pull rebase reset restore revert stash switch worktree"
 
 
@@ -33,6 +38,8 @@ def findings(call: Call, command: str, cwd: str, succeeded: bool | None) -> Iter
     `succeeded` is None when the outcome is unknown. Do not pass a command that was refused.
     A second edit of one path has `#2` added to its call's id, and so on.
     """
+    if re.fullmatch(_PLAINLY_QUIET, command):
+        return
     run = _Run(call, cwd, succeeded)
     try:
         run.script(command, 0, True)

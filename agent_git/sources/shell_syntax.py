@@ -86,7 +86,9 @@ class _Parser:
                     for heredoc in heredocs:
                         self._heredoc(*heredoc)
                     heredocs.clear()
-                if operator in "()":
+                if operator == "(" and not depth and self.script.startswith("(", self.at):
+                    self._until("))")  # arithmetic
+                elif operator in "()":
                     parentheses += 1 if operator == "(" else -1
                     if depth and parentheses < 0:
                         break
@@ -109,7 +111,7 @@ class _Parser:
     def _until(self, stop: str) -> str:
         start, end = self.at, self.script.find(stop, self.at)
         end = len(self.script) if end < 0 else end
-        self.at = end + 1
+        self.at = end + len(stop)
         return self.script[start:end]
 
     def _word(self, depth: int) -> str:
