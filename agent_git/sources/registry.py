@@ -22,7 +22,7 @@ SOURCES: dict[str, tuple[str, ...]] = {
     "amazon-q": ("amazon_q", "{data}/amazon-q", "{data}/kiro-cli", "$KIRO_HOME|~/.kiro"),
     "cursor": ("cursor", "$CURSOR_CONFIG_DIR|~/.cursor"),
     "amp": ("amp", "{data}/amp"),
-    "qwen-code": ("qwen_code", "~/.qwen"),
+    "qwen-code": ("qwen_code", "$QWEN_HOME|~/.qwen", "$QWEN_RUNTIME_DIR"),
     "agent-trace": ("agent_trace",),
     "agent-hooks": ("agent_hooks", "{state}/agent-git/captured"),
 }
