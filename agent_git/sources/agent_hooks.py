@@ -1,0 +1,73 @@
+"""What our hooks inside the agents captured: a file per day, a row per edit or ended thread."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from agent_git.model import Call, Conversation, Edit, Finding, Hunk, Message
+from agent_git.sources import registry
+from agent_git.sources.fields import absolute, entries, text, timestamp
+from agent_git.sources.protocol import Cursor, Scope
+
+
+def folder() -> str:
+    return registry.folders("agent-hooks")[0]
+
+
+def logs(scope: Scope) -> Iterable[str]:
+    return [e.path for e in entries(folder()) if e.name.endswith(".jsonl") and e.is_file()]
+
+
+def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
+    from agent_git.sources import jsonl
+
+    if jsonl.concerns(log, cursor, scope):
+        yield from jsonl.findings(log, cursor, lambda row: _findings(row, scope))
+
+
+def messages(log: str, conversation: str) -> Iterator[Message]:
+    """Hooks capture no prompts or replies."""
+    return iter(())
+
+
+def edit_row(edit: Edit) -> dict[str, Any]:
+    return edit.call._asdict() | {key: v for key, v in edit._asdict().items() if key != "call"}
+
+
+def end_row(call: Call, cwd: str) -> dict[str, Any]:
+    return call._asdict() | {"ended": True, "cwd": cwd}
+
+
+def append(rows: list[dict[str, Any]]) -> None:
+    """Add rows in one write, so that hooks running at the same time cannot interleave."""
+    import json
+    import time
+
+    if rows:
+        # The first newline ends any row that a full disk cut short.
+        lines = "\n" + "".join(f"{json.dumps(row)}\n" for row in rows)
+        write_private(os.path.join(folder(), time.strftime("%Y-%m-%d.jsonl")), lines.encode(), "ab")
+
+
+def write_private(path: str, data: bytes, mode: str = "wb") -> None:
+    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    with open(path, mode, 0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        if file.write(data) != len(data):
+            raise OSError("the disk is full")
+
+
+def _findings(row: dict[str, Any], scope: Scope) -> Iterator[Finding]:
+    agent, conversation, time = text(row["agent"]), text(row["conversation"]), row["time"]
+    call = Call(agent, conversation, text(row["id"]), timestamp(time), _optional(row["model"]))
+    if row.get("ended"):
+        if scope.overlaps(absolute(row["cwd"])):
+            yield Conversation(agent, conversation, call.time, ended=True)
+    elif scope.locate(path := absolute(row["path"])):
+        hunks = tuple(Hunk(text(h[0]), text(h[1]), bool(h[2]), bool(h[3])) for h in row["hunks"])
+        before, after = _optional(row["before"]), _optional(row["after"])
+        yield Edit(call, path, before, after, hunks, _optional(row["moved_from"]))
+        yield Conversation(agent, conversation, call.time)
+
+
+def _optional(value: object) -> str | None:
+    return None if value is None else text(value)

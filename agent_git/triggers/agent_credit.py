@@ -1,0 +1,103 @@
+"""Decide which of the changes seen around a shell command are the agent's writing."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from agent_git.model import Edit
+from agent_git.sources import shell
+from agent_git.sources.shell_programs import program, unwrap
+from agent_git.sources.shell_syntax import parse
+from agent_git.triggers.agent_events import Event, new_id
+from agent_git.triggers.agent_snapshot import Change
+
+# If a command runs nothing else, what changed meanwhile is git's doing or a person's.
+_IDLE = "cat cd diff echo find gh git grep head ls pwd rg sleep tail wc"
+_DISTINCT = 10  # characters that make a line unlikely to be written twice by chance
+_MAX_DONORS = 5
+_MAX_COMPARED_LINES = 20_000
+_CONFLICT_MARKERS = ("<<<<<<< ", "||||||| ", "=======\n", ">>>>>>> ")
+
+
+def edits(
+    event: Event, root: str, changes: dict[str, Change], dirty: dict[str, str | None]
+) -> Iterator[Edit]:
+    """Yield the agent's edits. `dirty` has the uncommitted files as they were before."""
+    command, call = event.command or "", event.call._replace(id=event.call.id or new_id())
+    findings = list(shell.findings(call, command, event.folders[0], True))
+    programs = {program("".join(unwrap(list(part.words))[:1])) for part in parse(command)}
+    if not findings and programs <= {"", "(", ")", *_IDLE.split()}:
+        return
+    shown: dict[str, list[Edit]] = {}
+    for finding in findings:
+        if isinstance(finding, Edit):
+            shown.setdefault(os.path.realpath(finding.path), []).append(finding)
+    donors = _donors(changes, dirty, command)
+    copies = {*dirty.values(), *(change.before for change in changes.values())}
+    for name, change in changes.items():
+        path, text = os.path.normpath(os.path.join(root, name)), change.before
+        # Follow what the log will show under the log's ids, so that the two count once.
+        for step in shown.get(path, ()):
+            before, text = text, _replay(step, text)
+            if event.call.id or not event.logged:
+                yield step if step.moved_from else Edit(step.call, path, before, text)
+        # A patch file may hold anyone's lines.
+        if change.after in ("", text, *change.stored) or re.search(r"\bgit +apply\b", command):
+            continue
+        if change.after in copies:
+            continue
+        added = set(change.after.splitlines()) - set(text.splitlines())
+        moved = sorted({donors[line] for line in added if line in donors})[:_MAX_DONORS]
+        base = _without_new_lines(text, change.after, [*change.stored, *moved])
+        if base != change.after:
+            rest = call._replace(id=f"{call.id}#rest") if path in shown else call
+            yield Edit(rest, path, base, change.after)
+
+
+def _replay(edit: Edit, text: str) -> str:
+    for hunk in edit.hunks:
+        text = text.replace(hunk.before, hunk.after, 1) if hunk.before else text + hunk.after
+    return text if edit.after is None else edit.after
+
+
+def _donors(
+    changes: dict[str, Change], dirty: dict[str, str | None], command: str
+) -> dict[str, str]:
+    """Map each line that the command may have moved or copied to the text that held it."""
+    mentioned = set(re.findall(r"[^\s/\\'\"<>;|&]+", command))
+    sources = [(text, "") for name, text in dirty.items() if os.path.basename(name) in mentioned]
+    sources += [(change.before, change.after) for change in changes.values()]
+    return {
+        line: before
+        for before, after in sources
+        if before
+        for line in set(before.splitlines()) - set(after.splitlines())
+        if len(line.strip()) >= _DISTINCT
+    }
+
+
+def _without_new_lines(before: str, after: str, versions: list[str]) -> str:
+    """Return the text that the agent started from: `before`, with whatever was brought in."""
+    from collections import Counter
+
+    old, lines = before.splitlines(True), after.splitlines(True)
+    counts = Counter(old)
+    added = Counter(lines) - counts
+    others = [version.splitlines(True) for version in versions]
+    others = [other for other in others if (Counter(other) - counts) & added]
+    if not others and not any(line.startswith(_CONFLICT_MARKERS[0]) for line in added):
+        return before
+    if max(map(len, (old, lines, *others))) > _MAX_COMPARED_LINES:
+        return after
+    from difflib import SequenceMatcher
+
+    brought = {line for other in others for line in other if len(line.strip()) >= _DISTINCT}
+    kept = {
+        at for at, line in enumerate(lines) if line in brought or line.startswith(_CONFLICT_MARKERS)
+    }
+    matcher = SequenceMatcher(b=lines)
+    for version in (old, *others):
+        matcher.set_seq1(version)
+        for _, start, size in matcher.get_matching_blocks():
+            kept.update(range(start, start + size))
+    return "".join(lines[at] for at in sorted(kept))
