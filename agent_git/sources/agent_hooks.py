@@ -30,6 +30,15 @@ def messages(log: str, conversation: str) -> Iterator[Message]:
     return iter(())
 
 
+def covers(conversation: str) -> bool:
+    """Say whether hooks saw a Cursor conversation, whose transcript then only repeats them."""
+    return os.path.exists(_marker(conversation))
+
+
+def cover(conversation: str) -> None:
+    write_private(_marker(conversation), b"")
+
+
 def edit_row(edit: Edit) -> dict[str, Any]:
     return edit.call._asdict() | {key: v for key, v in edit._asdict().items() if key != "call"}
 
@@ -54,6 +63,10 @@ def write_private(path: str, data: bytes, mode: str = "wb") -> None:
     with open(path, mode, 0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         if file.write(data) != len(data):
             raise OSError("the disk is full")
+
+
+def _marker(conversation: str) -> str:
+    return os.path.join(folder(), "cursor", conversation.encode(errors="replace")[:100].hex())
 
 
 def _findings(row: dict[str, Any], scope: Scope) -> Iterator[Finding]:

@@ -38,6 +38,8 @@ def handle(agent: str, phase: str, payload: Payload) -> None:
     if agent != "cursor" and "cursor_version" in payload:
         return  # Cursor runs Claude Code's hooks as well as its own
     event = agent_events.parse(agent, payload)
+    if agent == "cursor" and phase == "after":
+        agent_hooks.cover(event.call.conversation)
     if phase == "end":
         _end(event)
     elif event.command is not None:
@@ -87,8 +89,8 @@ def _end(event: Event) -> None:
     agent_hooks.append([agent_hooks.end_row(event.call, folder) for folder in event.folders])
     for root in _roots(event, ""):
         _start_worker(root)
-    for folder, days in ((agent_hooks.folder(), KEPT_DAYS), (_snapshot_folder(), 1)):
-        for entry in entries(folder):
+    for subfolder, days in (("", KEPT_DAYS), ("cursor", KEPT_DAYS), ("snapshots", 1)):
+        for entry in entries(os.path.join(agent_hooks.folder(), subfolder)):
             if entry.is_file() and entry.stat().st_mtime < time.time() - days * _DAY:
                 os.remove(entry.path)
 
@@ -138,13 +140,9 @@ def _start_worker(root: str) -> None:
         )
 
 
-def _snapshot_folder() -> str:
-    return os.path.join(agent_hooks.folder(), "snapshots")
-
-
 def _snapshot_path(event: Event) -> str:
     """Pair the two hooks of one command: by its id, or else by its text."""
     call = event.call
     parts = (call.conversation, call.id or event.command)
     key = "".join(f"{zlib.crc32(ascii(part).encode()):08x}" for part in parts)
-    return os.path.join(_snapshot_folder(), f"{call.agent}-{key}")
+    return os.path.join(agent_hooks.folder(), "snapshots", f"{call.agent}-{key}")

@@ -168,6 +168,7 @@ def test_cursor_edits(repo):
     edit, *completions = findings(repo)
     assert (edit.before, edit.after) == (BASE.replace("3", "three"), BASE)
     assert [hunk for each in completions for hunk in each.hunks] == [Hunk("", "print(total)\n")]
+    assert agent_hooks.covers("s") and not agent_hooks.covers("another")
     (log,) = Path(agent_hooks.folder()).glob("*.jsonl")
     assert "example.com" not in log.read_text()
     assert os.name == "nt" or log.stat().st_mode & 0o077 == 0
@@ -175,7 +176,14 @@ def test_cursor_edits(repo):
 
 def test_the_end_of_a_conversation(repo, monkeypatch):
     started = []
-    monkeypatch.setattr(agent_hook, "_start_worker", started.append)
+    real = subprocess.Popen
+
+    def popen(args, **options):
+        if args[0] == "git":
+            return real(args, **options)
+        return started.append((args[-1], options["cwd"]))
+
+    monkeypatch.setattr(subprocess, "Popen", popen)
     old = os.path.join(agent_hooks.folder(), "old.jsonl")
     agent_hooks.write_private(old, b"")
     os.utime(old, (0, time.time() - 91 * 86_400))
@@ -183,8 +191,12 @@ def test_the_end_of_a_conversation(repo, monkeypatch):
     assert [(c.agent, c.id, c.ended) for c in findings(repo, Conversation)] == [
         ("codex", "s", True)
     ]
-    assert started == [str(repo)] and not os.path.exists(old)
+    assert started == [] and not os.path.exists(old)
     assert findings(repo.parent / "home", Conversation) == []
+    (repo / ".git/agent-git").mkdir()
+    (repo / ".git/agent-git/installed").touch()
+    agent_hook.handle("codex", "end", {"session_id": "s", "cwd": str(repo)})
+    assert started == [("agent_git.triggers.worker", str(repo))]
 
 
 def test_the_installed_commands_are_silent_and_run_nothing_of_the_project(repo, home):
@@ -210,7 +222,7 @@ def test_mutated_payloads_never_spoil_the_capture(repo):
         event = cursor_edit(repo, chance.choice(["afterFileEdit", "afterTabFileEdit"]), change)
         part = chance.choice([event, change])
         part[chance.choice(list(part))] = chance.choice([None, 7, [], [1], {}, "", "\ud800", "\0"])
-        with contextlib.suppress(*UNREADABLE):  # as `main` does
+        with contextlib.suppress(OSError, *UNREADABLE):  # as `main` does
             agent_hook.handle("cursor", "after", event)
     assert len(findings(repo)) > 100
     assert {edit.path for edit in findings(repo)} == {str(repo / "a.txt")}
