@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+from tests.scratch import Scratch
+
 KEPT = ("PATH", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST", "SSL_CERT_FILE")
 
 
@@ -26,3 +28,16 @@ def home(tmp_path, monkeypatch):
     )
     monkeypatch.chdir(tmp_path)
     return folder
+
+
+@pytest.fixture
+def plain_repo(tmp_path, home):
+    """A repository with no commits, where we are not installed."""
+    return Scratch.create(tmp_path / "repo", home)
+
+
+@pytest.fixture
+def repo(plain_repo):
+    """A repository with no commits, and our hooks."""
+    plain_repo.agent("install")
+    return plain_repo

@@ -12,6 +12,10 @@ _ATTEMPTS = 30
 _STALE_LOCK_SECONDS = 2  # git holds a ref's lock for about a millisecond
 
 
+class CannotRecord(GitError):
+    """A notes ref cannot be written, as on a full disk."""
+
+
 def read(repo: Repo, refs: Iterable[str], commits: Iterable[str]) -> Iterator[tuple[str, bytes]]:
     """Yield each noted commit with its notes from all `refs`. Absent commits are skipped."""
     shown = [f"--notes={ref}" for ref in refs]
@@ -74,24 +78,24 @@ def clear_stale_lock(repo: Repo, ref: str) -> None:
 
 
 def update(
-    repo: Repo, ref: str, compose: Callable[[bool], Mapping[str, bytes]], message: str
+    repo: Repo, ref: str, compose: Callable[[str | None], Mapping[str, bytes]], message: str
 ) -> tuple[str | None, str | None]:
     """Write what `compose` returns, asking again after each lost race; give both tips.
 
-    `compose` is told whether the ref exists, and reads it afresh.
+    `compose` is given the tip that its notes will be put on.
     """
     for attempt in range(_ATTEMPTS):
         found = repo.read(ref)
         tip = found[0] if found else None
-        notes = compose(tip is not None)
+        notes = compose(tip)
         if not notes:
             return tip, tip
         try:
             return tip, commit(repo, ref, tip, notes, message)
-        except GitError:
+        except GitError as error:
             locked = os.path.exists(os.path.join(repo.common_dir, f"{ref}.lock"))
             if not locked and repo.read(ref) == found and attempt > 1:
-                raise
+                raise CannotRecord(f"cannot write {ref}: {error}") from error
             clear_stale_lock(repo, ref)
             time.sleep(0.01 * attempt)
-    raise GitError(f"{ref} stayed locked by another process")
+    raise CannotRecord(f"{ref} stayed locked by another process")

@@ -11,7 +11,6 @@ from agent_git.model import UserError
 
 # Settings that would change what we parse, or start other programs.
 _PINNED = (
-    "color.ui=false",
     "core.bigFileThreshold=32m",
     "core.fsmonitor=false",
     "diff.algorithm=myers",

@@ -52,6 +52,8 @@ CREATE TABLE pending (node INTEGER PRIMARY KEY);
 CREATE TABLE spends (evidence, node, remaining, used, PRIMARY KEY (evidence, node)) WITHOUT ROWID;
 CREATE INDEX spends_by_node ON spends (node);
 CREATE TABLE drafts (commit_id TEXT PRIMARY KEY, note);
+-- Answers that hold until a note changes.
+CREATE TABLE counts (node INTEGER PRIMARY KEY, counts);
 CREATE TABLE totals (node INTEGER PRIMARY KEY, retained, checked);
 """
 

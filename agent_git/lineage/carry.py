@@ -77,11 +77,8 @@ class _Carrier:
             alone = left_alone + arrived_alone
             return unique or (alone == 2 and weight > 0) or (alone == 1 and weight >= _DISTINCT)
         if len(worded) > 1:
-            return (
-                ((left_alone or arrived_alone)
-                and weight >= _DISTINCT)
-                or (left_alone
-                and arrived_alone)
+            return ((left_alone or arrived_alone) and weight >= _DISTINCT) or (
+                left_alone and arrived_alone
             )
         return left_alone and arrived_alone and weight >= 2 * SHORT
 

@@ -22,7 +22,7 @@ from agent_git.progress import track
 _REVERTS = r"This reverts commit ([0-9a-f]{7,64})"
 _ALWAYS_FOLLOWED = 100  # commits; a small history is followed whole, whatever its dates say
 _CACHED_LINES = 2_000_000
-_TABLES = ("nodes", "brought", "versions", "origins", "joined", "pending", "spends", "totals")
+_TABLES = "nodes brought versions origins joined pending spends counts totals"
 
 
 class Version(NamedTuple):
@@ -140,7 +140,7 @@ class Ledger:
         self._index.executemany("INSERT OR REPLACE INTO joined VALUES (?, ?)", unsaved)
         self.joined.unsaved.clear()
 
-    def _lower_floor(self, since: float) -> float:
+    def lower_floor(self, since: float) -> float:
         """Start afresh if history is wanted from further back, or the clone was deepened."""
         floor: float | None = self._index.get("floor")
         shallow = sorted(self._repo.shallow)
@@ -152,7 +152,7 @@ class Ledger:
         lowered = max(0, min(since - 3600, oldest, since if floor is None else floor))
         cut = "SELECT 1 FROM nodes WHERE base AND committed >= ? LIMIT 1"
         if self._index.get("shallow") != shallow or self._index.column(cut, lowered):
-            for table in _TABLES:
+            for table in _TABLES.split():
                 self._index.execute(f"DELETE FROM {table}")
             self._index.put("followed", None)
             self.forget()
@@ -189,7 +189,7 @@ class Ledger:
         if not tips:
             return
         with self._index.writing():
-            floor = self._lower_floor(min(since, *(tip.committed for tip in tips)))
+            floor = self.lower_floor(min(since, *(tip.committed for tip in tips)))
             plan, pairs = [], list[tuple[str, str | None]]()
             for commit, base in self._missing(tips, floor):
                 reverted = None if base else self._reverted(commit)
@@ -203,7 +203,8 @@ class Ledger:
                 parents = [parent for parent in known if parent]
                 node = self.graph.add(commit, parents, base)
                 if not base:
-                    sides = [(parent, next(diffs)) for parent in parents or [None]]
+                    compared: Sequence[Node | None] = parents or [None]
+                    sides = [(parent, next(diffs)) for parent in compared]
                     undone = self._undone(node, reverted, next(diffs)) if reverted else None
                     self._store(node, self.derive(sides, undone))
                     self._index.execute("INSERT INTO pending VALUES (?)", (node.id,))

@@ -1,0 +1,124 @@
+"""Evidence that has text: an agent's edit, or the noted lines of an earlier commit."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from agent_git.git.diff import split_lines
+from agent_git.lineage.align import Run, align
+from agent_git.lineage.keys import keys
+from agent_git.model import Edit, Verdict
+
+CONTEXT = 3
+
+
+class Step(NamedTuple):
+    """One replacement. An `overwrite` is of a whole file whose old text is not known."""
+
+    style: Literal["lines", "fragment", "everywhere", "overwrite"]
+    before: bytes
+    after: bytes
+    verdicts: Sequence[Verdict | None] | None = None  # from a note: for each line of `after`
+
+
+class Writing:
+    """The steps of one edit, and what matching has found out about them."""
+
+    def __init__(
+        self, name: str, path: str, time: float, verdict: Verdict, steps: Sequence[Step]
+    ) -> None:
+        self.name, self.path, self.time, self.verdict, self.steps = name, path, time, verdict, steps
+        self.proposed: bytes | None = None
+        self.moved_from: str | None = None
+        self.remaining: Counter[bytes] | None = None  # what ancestors have not spent
+        self.used_before = False  # an ancestor holds some of it
+        self.stale = False  # the file has been committed since, without it
+        self.late = False  # made after the commit's author date
+        self.trusted = False  # a commit that this one is known to replace
+        self.removes: set[bytes] = set()  # keys of lines that an agent took out
+        self.marks: list[Mark] = []
+        self.drafts: list[Draft] = []
+
+    @property
+    def blind(self) -> bool:
+        return any(step.style == "overwrite" for step in self.steps)
+
+
+class Mark:
+    """One written line, which can be spent once."""
+
+    __slots__ = ("key", "remover", "used", "verdict", "withdrawn", "writing")
+
+    def __init__(self, key: bytes, verdict: Verdict, writing: Writing) -> None:
+        self.key, self.verdict, self.writing = key, verdict, writing
+        self.remover: Writing | None = None
+        self.used = self.withdrawn = False
+
+    @property
+    def live(self) -> bool:
+        return not self.used and not self.withdrawn
+
+
+class Draft(NamedTuple):
+    """A stretch of a file as an edit left it. Lines that no evidence wrote have no mark."""
+
+    keys: list[bytes]
+    marks: list[Mark | None]
+
+
+def windows(
+    shared: Sequence[Run], old_length: int, new_length: int
+) -> Iterator[tuple[slice, slice]]:
+    """Yield the old and new extent of each change, with its neighbours."""
+    start, i, j = (0, 0), 0, 0
+    changed = False
+    for run in shared:
+        changed = changed or (run.source, run.target) != (i, j)
+        i, j = run.source + run.length, run.target + run.length
+        if run.length > 2 * CONTEXT:
+            if changed:
+                yield slice(start[0], run.source + CONTEXT), slice(start[1], run.target + CONTEXT)
+            start, changed = (i - CONTEXT, j - CONTEXT), False
+    if changed or (i, j) != (old_length, new_length):
+        yield slice(start[0], old_length), slice(start[1], new_length)
+
+
+def join(lines: Sequence[bytes]) -> bytes:
+    return b"\n".join((*lines, b""))
+
+
+def encode(text: str) -> bytes:
+    return text.encode(errors="replace").replace(b"\r\n", b"\n")
+
+
+def _changes(before: bytes, after: bytes) -> list[Step]:
+    old, new = split_lines(before), split_lines(after)
+    # Only the part that differs needs its keys, and most edits are to a small part of a file.
+    limit = min(len(old), len(new))
+    head = next((i for i in range(limit) if old[i] != new[i]), limit)
+    tail = next((i for i in range(limit - head) if old[-1 - i] != new[-1 - i]), limit - head)
+    head, tail = max(0, head - CONTEXT), max(0, tail - CONTEXT)
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    extents = windows(align(keys(old), keys(new)), len(old), len(new))
+    return [Step("lines", join(old[left]), join(new[right])) for left, right in extents]
+
+
+def steps_of(edit: Edit) -> list[Step]:
+    """Reduce what a log says of an edit to the lines that it changed."""
+    before = None if edit.before is None else encode(edit.before)
+    if edit.after is not None and before is not None:
+        return _changes(before, encode(edit.after))
+    if edit.after is not None:
+        return [Step("overwrite", b"", encode(edit.after))]
+    steps, text = [], before
+    for hunk in edit.hunks:
+        old, new = encode(hunk.before), encode(hunk.after)
+        if not hunk.fragment or not old:
+            steps.append(Step("lines", old, new))
+        else:
+            steps.append(Step("everywhere" if hunk.everywhere else "fragment", old, new))
+        if text is not None and hunk.fragment and old and old in text:
+            text = text.replace(old, new, -1 if hunk.everywhere else 1)
+        else:
+            text = None
+    return steps if before is None or text is None else _changes(before, text)

@@ -1,0 +1,109 @@
+"""Fills what exact runs leave open: short lines, and lines that a person changed in place."""
+
+from collections.abc import Iterator, Sequence
+
+from agent_git.attribution.evidence import CONTEXT, Draft, Mark, Writing
+from agent_git.attribution.similarity import similarity
+from agent_git.attribution.target import Target
+from agent_git.lineage.keys import SHORT, has_words
+from agent_git.lineage.origins import spans
+
+_REACH = 12  # written lines compared with each committed one
+_TRIES = 20  # gaps tried for each stretch of written lines
+_SIMILAR = 0.65
+_SIMILAR_IN_PLACE = 0.4  # as many lines as were written, between the same two neighbours
+_EDGE = b"\n"
+
+
+def _neighbours(keys: Sequence[bytes], extent: range) -> tuple[list[bytes], list[bytes]]:
+    """The lines before and after, nearest first."""
+    before = [*reversed(keys[max(0, extent.start - CONTEXT) : extent.start]), _EDGE]
+    return before[:CONTEXT], [*keys[extent.stop : extent.stop + CONTEXT], _EDGE][:CONTEXT]
+
+
+def _agreement(ours: list[bytes], theirs: list[bytes]) -> int:
+    """Weigh the neighbours that are the same on one side."""
+    weight = 0
+    for left, right in zip(ours, theirs, strict=False):
+        if left != right:
+            break
+        weight += len(left) + 1 + (SHORT // 2 if has_words(left) and left != _EDGE else 0)
+    return weight
+
+
+class Gaps:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._by_neighbour: dict[object, list[range]] = {}
+        for gap in target.gaps():
+            for handle in self._handles(target.keys, gap):
+                self._by_neighbour.setdefault(handle, []).append(gap)
+
+    @staticmethod
+    def _handles(keys: Sequence[bytes], extent: range) -> list[object]:
+        before, after = _neighbours(keys, extent)
+        whole = tuple(keys[extent.start : extent.stop])
+        return [("<", *before), (">", *after), ("<", before[0]), (">", after[0]), whole]
+
+    def _places(self, draft: Draft, stretch: range) -> Iterator[tuple[range, int, int]]:
+        """Yield gaps that could be a stretch's place, and how well each side agrees."""
+        ours = _neighbours(draft.keys, stretch)
+        candidates: dict[range, None] = {}
+        for handle in self._handles(draft.keys, stretch):
+            gaps = self._by_neighbour.get(handle, [])
+            while gaps and self._target.free.isdisjoint(gaps[0]):
+                del gaps[0]
+            candidates |= dict.fromkeys(gaps[:_TRIES])
+        for gap in candidates:
+            if not self._target.free.isdisjoint(gap):
+                left, right = map(_agreement, ours, _neighbours(self._target.keys, gap))
+                yield gap, left, right
+
+    def _grow(self, marks: Sequence[Mark | None], i: int, j: int, step: int) -> None:
+        target = self._target
+        while 0 <= i < len(marks) and (mark := marks[i]) and mark.live and j in target.free:
+            if mark.key != target.keys[j]:
+                break
+            target.claim(j, mark)
+            i, j = i + step, j + step
+
+    def _pair_similar(self, marks: Sequence[Mark | None], gap: range, least: float) -> None:
+        target, start = self._target, 0
+        lines = [line for line in gap if line in target.free]
+        for line in lines[: 4 * _REACH + len(marks)]:
+            key = target.keys[line]
+            live = [
+                (i, m) for i, m in enumerate(marks[start : start + _REACH], start) if m and m.live
+            ]
+            scored = [(similarity(m.key, key), -i, m) for i, m in live if line in target.free]
+            score, i, mark = max(scored, default=(0, 0, None), key=lambda entry: entry[:2])
+            # A later line of the gap may be the one that this written line became.
+            later = (target.keys[other] for other in range(line + 1, min(gap.stop, line + _REACH)))
+            if mark and score >= least and all(similarity(mark.key, k) <= score for k in later):
+                target.claim(line, mark, altered=mark.key != key)
+                self._grow(marks, -i + 1, line + 1, 1)
+                self._grow(marks, -i - 1, line - 1, -1)
+                start = -i + 1
+
+    def fill(self, writing: Writing, draft: Draft, present: bool) -> None:
+        """`present` says that other lines of the writing are known to be in this file."""
+        live = (at for at, mark in enumerate(draft.marks) if mark and mark.live)
+        for start, end in spans(live):
+            marks, written = draft.marks[start:end], draft.keys[start:end]
+            places = self._places(draft, range(start, end))
+            for gap, left, right in sorted(places, key=lambda place: -place[1] - place[2])[:3]:
+                same = written == self._target.keys[gap.start : gap.stop]
+                beside = [self._is_found(line) for line in (gap.start - 1, gap.stop)]
+                placed = left + right > SHORT or (present and left and right and any(beside))
+                if not placed and not (same and writing.trusted):
+                    continue
+                if left or same:
+                    self._grow(marks, 0, gap.start, 1)
+                if right:
+                    self._grow(marks, len(marks) - 1, gap.stop - 1, -1)
+                exact = left and right and len(gap) == len(marks)
+                if present or not writing.stale:
+                    self._pair_similar(marks, gap, _SIMILAR_IN_PLACE if exact else _SIMILAR)
+
+    def _is_found(self, line: int) -> bool:
+        return line in self._target.found

@@ -1,0 +1,203 @@
+"""Replays edits on the parent's files, to learn which lines each one wrote and removed."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agent_git.attribution.evidence import CONTEXT, Draft, Mark, Step, Writing, windows
+from agent_git.attribution.similarity import similarity
+from agent_git.git.diff import split_lines
+from agent_git.lineage.align import align
+from agent_git.lineage.keys import SHORT, keys
+from agent_git.lineage.reflow import regroup
+from agent_git.model import Verdict
+
+_SEARCHES = 200  # places tried for an exact fit, before a diff is cheaper
+
+
+class _Piece(NamedTuple):
+    """A replacement of whole lines, and where its old lines are in the sheet."""
+
+    old: list[bytes]  # keys
+    text: list[bytes]
+    places: list[int | None]
+    verdicts: list[Verdict | None] | None
+
+
+class Sheet:
+    """A file as the evidence so far has left it. Text that fits nowhere goes at its end."""
+
+    def __init__(self, parent: bytes, committed: bytes) -> None:
+        self.text = split_lines(parent.replace(b"\r\n", b"\n"))
+        self.keys = keys(self.text)
+        self.marks: list[Mark | None] = [None] * len(self.text)
+        self.known = set(self.keys)  # the parent's lines, and those that evidence wrote
+        self._committed = committed
+
+    def _fit(self, old: list[bytes]) -> list[int | None]:
+        anchor = max(range(len(old)), key=lambda at: len(old[at]), default=0)
+        at = -1
+        for _ in range(_SEARCHES if old else 0):
+            try:
+                at = self.keys.index(old[anchor], max(at + 1, anchor))
+            except ValueError:
+                break
+            if self.keys[at - anchor : at - anchor + len(old)] == old:
+                return list(range(at - anchor, at - anchor + len(old)))
+        places: list[int | None] = [None] * len(old)
+        for run in align(old, self.keys) if old else ():
+            if sum(map(len, old[run.source : run.source + run.length])) >= SHORT:
+                places[run.source : run.source + run.length] = range(
+                    run.target, run.target + run.length
+                )
+        return places
+
+    def _rewritten(self, text: list[bytes]) -> Iterator[_Piece]:
+        """Yield what differs from a new whole text, last first so that places stay valid."""
+        extents = windows(align(self.keys, keys(text)), len(self.keys), len(text))
+        for left, right in reversed(list(extents)):
+            yield _Piece(self.keys[left], text[right], list(range(left.start, left.stop)), None)
+
+    def _whole_lines(self, step: Step) -> tuple[bytes, bytes]:
+        """Complete a fragment's first and last lines, from the sheet or else from the commit."""
+        sheet = b"\n".join((*self.text, b""))
+        at, text, found = sheet.find(step.before), sheet, step.before
+        if at < 0 and len(step.after) > SHORT:
+            text, found = self._committed.replace(b"\r\n", b"\n"), step.after
+            at = text.find(found) if text.count(found) == 1 else -1
+        if at < 0:
+            return step.before, step.after
+        start, end = at + 1, at + len(found) - 1
+        for _ in range(CONTEXT + 1):
+            start = text.rfind(b"\n", 0, max(start - 1, 0)) + 1
+            end = text.find(b"\n", end) + 1 or len(text)
+        head, tail = text[start:at], text[at + len(found) : end]
+        return head + step.before + tail, head + step.after + tail
+
+    def pieces(self, step: Step) -> Iterator[_Piece]:
+        if step.style == "overwrite":
+            yield from self._rewritten(split_lines(step.after))
+            return
+        if step.style == "everywhere" and step.before in (sheet := b"\n".join((*self.text, b""))):
+            yield from self._rewritten(split_lines(sheet.replace(step.before, step.after)))
+            return
+        before, after = step[1:3] if step.style == "lines" else self._whole_lines(step)
+        old = keys(split_lines(before))
+        verdicts = None if step.verdicts is None else list(step.verdicts)
+        yield _Piece(old, split_lines(after), self._fit(old), verdicts)
+
+    def put(self, piece: _Piece, draft: Draft, kept: set[int]) -> None:
+        places = [place for place in piece.places if place is not None]
+        if places and len(places) == len(piece.places) == places[-1] - places[0] + 1:
+            span = slice(places[0], places[-1] + 1)
+        else:
+            for at in reversed(range(len(piece.places))):
+                if at not in kept and (place := piece.places[at]) is not None:
+                    del self.text[place], self.keys[place], self.marks[place]
+            span = slice(len(self.text), len(self.text))
+        self.text[span], self.keys[span], self.marks[span] = piece.text, draft.keys, draft.marks
+
+
+class _Cut(NamedTuple):
+    """A removed line, which an edit may put back elsewhere."""
+
+    key: bytes
+    mark: Mark | None
+    foreign: bool  # neither the parent's nor written by any evidence: someone's uncommitted line
+
+
+class Replay:
+    """Give it writings in time order; it fills in their marks and drafts."""
+
+    def __init__(self) -> None:
+        self._cuts: list[_Cut | None] = []
+        self._cut_at: dict[bytes, int] = {}
+
+    def _cut(self, cuts: list[_Cut | None]) -> None:
+        for at, cut in enumerate(cuts, len(self._cuts)):
+            if cut and len(cut.key) >= SHORT and (cut.mark or cut.foreign):
+                self._cut_at[cut.key] = at
+        self._cuts += (*cuts, None)
+
+    def _pasted(self, draft: Draft, written: dict[int, None]) -> Iterator[tuple[int, _Cut]]:
+        """Find written lines that were cut earlier: whoever moves a line, it keeps its origin."""
+        for line in list(written):
+            start = self._cut_at.get(draft.keys[line]) if line in written else None
+            for step, skip in ((1, 0), (-1, 1)) if start is not None else ():
+                assert start is not None
+                j, at = line - skip, start - skip
+                while j in written and (cut := self._cuts[at]) and cut.key == draft.keys[j]:
+                    self._cuts[at] = None
+                    del written[j]
+                    yield j, cut
+                    j, at = j + step, at + step
+
+    def _compare(
+        self, writing: Writing, sheet: Sheet, piece: _Piece
+    ) -> tuple[Draft, dict[int, None], set[int]]:
+        """Return a piece's draft, the lines that it wrote, and the old lines that it kept."""
+        draft = Draft(keys(piece.text), [None] * len(piece.text))
+        marks = [None if place is None else sheet.marks[place] for place in piece.places]
+        written, kept = dict.fromkeys(range(len(draft.keys))), set()
+        for run in align(piece.old, draft.keys):
+            for i, j in run.pairs():
+                if not piece.verdicts or not piece.verdicts[j]:
+                    draft.marks[j] = marks[i]
+                    kept.add(i)
+                    del written[j]
+        cuts = [
+            None if i in kept else _Cut(key, marks[i], key not in sheet.known)
+            for i, key in enumerate(piece.old)
+        ]
+        for cut in filter(None, cuts):
+            if cut.mark:
+                cut.mark.remover = writing
+        if piece.verdicts is None and len(kept) < len(cuts):
+            writing.removes.update(cut.key for cut in cuts if cut)
+            theirs = [cut.key if cut and cut.foreign and not cut.mark else None for cut in cuts]
+            if any(theirs):
+                ours = [key if j in written else None for j, key in enumerate(draft.keys)]
+                for _, j in (pair for group in regroup(theirs, ours) for pair in group):
+                    written.pop(j, None)
+            self._cut(cuts)
+        return draft, written, kept
+
+    def play(self, writing: Writing, sheet: Sheet) -> None:
+        budget = None if writing.remaining is None else Counter(writing.remaining)
+        proposed = None if writing.proposed is None else keys(split_lines(writing.proposed))
+        applied = []
+        for step in writing.steps:
+            for piece in sheet.pieces(step):
+                draft, written, kept = self._compare(writing, sheet, piece)
+                for j in written:
+                    key = draft.keys[j]
+                    verdict = piece.verdicts[j] if piece.verdicts else writing.verdict
+                    if verdict and proposed is not None:
+                        verdict = _as_accepted(verdict, key, proposed)
+                    if verdict and (budget is None or budget[key] > 0):
+                        draft.marks[j] = mark = Mark(key, verdict, writing)
+                        writing.marks.append(mark)
+                        if budget is not None:
+                            budget[key] -= 1
+                sheet.put(piece, draft, kept)
+                applied.append((draft, written))
+                writing.drafts.append(draft)
+        for draft, written in applied if self._cut_at else ():
+            for j, cut in self._pasted(draft, written):
+                if (pasted := draft.marks[j]) and cut.mark:
+                    pasted.verdict = cut.mark.verdict
+                elif pasted:
+                    pasted.withdrawn = True
+        sheet.known.update(mark.key for mark in writing.marks if not mark.withdrawn)
+        if writing.stale or writing.used_before:  # it was made on another text than this parent's
+            self._cut_at.clear()
+
+
+def _as_accepted(verdict: Verdict, key: bytes, proposed: list[bytes]) -> Verdict | None:
+    """Judge a line of an edit that a person altered before accepting it."""
+    # A proposed fragment may begin inside a line.
+    if key in proposed or (proposed and proposed[0] and key.endswith(proposed[0])):
+        return verdict
+    if any(similarity(key, line) >= 0.6 for line in proposed[:500]):
+        return verdict._replace(kind="mixed")
+    return None

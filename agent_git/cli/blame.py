@@ -1,0 +1,99 @@
+"""git agent blame"""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+from agent_git.cli.spec import Argument, Json, Option, split_at_dashes
+from agent_git.git.blame import Blame, Blamed
+from agent_git.git.process import GitError
+from agent_git.git.repo import Commit, Repo
+from agent_git.model import UserError
+from agent_git.project import Project
+from agent_git.query import blame as query
+from agent_git.record.subject import read_working_file
+from agent_git.triggers.catch_up import Wanted, catch_up, with_project
+from agent_git.views import blame as view
+from agent_git.views.terminal import Screen, print_json
+
+
+def _revision_and_file(repo: Repo, words: Sequence[str]) -> tuple[Commit | None, str]:
+    before, after = split_at_dashes(words)
+    if (
+        after is None
+        and len(before) == 2
+        and os.path.lexists(before[0])
+        and not repo.commit(before[0])
+    ):
+        before.reverse()  # git blame takes FILE REV too
+    revisions, files = (
+        (before[:-1], before[-1:]) if after is None else (before + after[1:], after[:1])
+    )
+    if not files or len(revisions) > 1:
+        raise UserError("usage: git agent-blame [--json] [-L a,b] [--blocks] [REV] [--] FILE")
+    if not revisions and not repo.top:
+        revisions = ["HEAD"]
+    return repo.resolve(revisions[0]) if revisions else None, repo.path(files[0])
+
+
+def _rows(
+    repo: Repo, running: Blame, commit: Commit | None, path: str, ranges: Sequence[str]
+) -> list[Blamed]:
+    try:
+        return running.lines()
+    except GitError as error:
+        if commit or repo.read(f"HEAD:{path}"):
+            raise
+        if not os.path.isfile(os.path.join(repo.top or "", path)):
+            raise UserError(f"no such file: {path}") from error
+    rows = query.unblamed(read_working_file(repo.top or "", path))
+    try:
+        wanted = [(int(a or 1), b) for a, _, b in (lines.partition(",") for lines in ranges)]
+        extents = [(a, a + int(b) - 1 if b[:1] == "+" else int(b or len(rows))) for a, b in wanted]
+    except ValueError as error:
+        raise UserError(f"-L takes line numbers until {path} is added to git") from error
+    return [r for r in rows if not ranges or any(a <= r.line + 1 <= b for a, b in extents)]
+
+
+def lines_of(
+    project: Project, commit: Commit | None, path: str, ranges: Sequence[str] = ()
+) -> list[query.Line]:
+    """Blame a commit's file, or the working file, after finishing outstanding work."""
+    name = commit.id if commit else None
+    running = Blame(project.repo, name, path, ranges)
+    catch_up(project, Wanted(tips=[commit] if commit else []))
+    return query.blame(project, name, path, _rows(project.repo, running, commit, path, ranges))
+
+
+def warn_of_gaps(project: Project) -> None:
+    if project.notes.skipped:
+        print(f"agent: skipped {project.notes.skipped} unreadable lines in notes", file=sys.stderr)
+    if project.repo.shallow:
+        print("agent: this clone is shallow, so the result is partial", file=sys.stderr)
+
+
+def blame(
+    words: Annotated[
+        Sequence[str], Argument("[REV] [--] FILE", "Without REV, the working file.", True)
+    ] = (),
+    ranges: Annotated[
+        Sequence[str], Option("-L", metavar="A,B", help="Only these lines, as in git blame.")
+    ] = (),
+    blocks: Annotated[bool, Option("--blocks", help="Fold runs of lines with one origin.")] = False,
+    as_json: Json = False,
+    _whitespace: Annotated[bool, Option("-w", help="Always on.", hidden=True)] = False,
+) -> None:
+    """Show who wrote each line of a file: an agent, a person, or both."""
+
+    def job(project: Project) -> None:
+        commit, path = _revision_and_file(project.repo, words)
+        lines = lines_of(project, commit, path, ranges)
+        if as_json:
+            print_json({"path": path, "lines": [view.as_json(line) for line in lines]})
+        else:
+            screen = Screen(project.repo)
+            screen.show(view.as_text(screen, lines, blocks))
+        warn_of_gaps(project)
+
+    with_project(job)

@@ -1,0 +1,67 @@
+"""The two executables. Errors are caught here and nowhere else."""
+
+import os
+import sqlite3
+import sys
+
+from agent_git import progress
+from agent_git.cli import spec
+from agent_git.model import UserError
+
+_QUICK = ("blame", "stats", "show")
+_USER_ERROR, _BUG, _INTERRUPTED = 1, 3, 130
+
+
+def _dispatch(words: list[str]) -> int:
+    if words[:1] and words[0] in _QUICK:
+        command = spec.load(words[0])
+        if (values := spec.parse_quickly(command, words[1:])) is not None:
+            return command(**values) or 0
+    from agent_git.cli import app
+
+    try:
+        app.run(words)
+    except SystemExit as finished:
+        return int(finished.code or 0)
+    return 0
+
+
+def _complain(message: object) -> None:
+    from agent_git.views.terminal import safe
+
+    print(f"git agent: {safe(str(message))}", file=sys.stderr)
+
+
+def run(words: list[str]) -> int:
+    progress.enabled = True
+    try:
+        status = _dispatch(words)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except (UserError, OSError, sqlite3.OperationalError) as error:
+        _complain(error)
+        return _USER_ERROR
+    except Exception:
+        import traceback
+
+        traceback.print_exc()
+        _complain("this is a bug; please report it with the lines above")
+        return _BUG
+    return status
+
+
+def _main(words: list[str]) -> int:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    return run(words)
+
+
+def main() -> int:
+    return _main(sys.argv[1:])
+
+
+def blame() -> int:
+    return _main(["blame", *sys.argv[1:]])

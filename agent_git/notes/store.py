@@ -1,0 +1,94 @@
+"""Where notes are kept: our ref, each remote's copy of it, and drafts in the index."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from agent_git.git import notes as git_notes
+from agent_git.git.repo import Repo
+from agent_git.index.database import Index
+from agent_git.notes.format import Note
+
+REF = "refs/notes/agent-git"
+REMOTES = "refs/notes/remotes/"
+
+
+def is_ours(ref: str) -> bool:
+    return ref == REF or (ref.startswith(REMOTES) and ref.endswith("/agent-git"))
+
+
+def union(*notes: bytes) -> bytes:
+    """Merge as git's cat_sort_uniq does."""
+    lines = {line for note in notes for line in note.split(b"\n") if line.strip()}
+    return b"".join(line + b"\n" for line in sorted(lines))
+
+
+class NoteStore:
+    def __init__(self, repo: Repo, index: Index) -> None:
+        self._repo, self._index = repo, index
+        self._content: dict[str, bytes] = {}
+        self._notes: dict[str, Note] = {}
+        self._unsaved: dict[str, bytes] = {}
+
+    @cached_property
+    def tips(self) -> dict[str, str]:
+        """Every notes ref in the repository, other tools' too."""
+        return self._repo.refs("refs/notes/")
+
+    def forget(self) -> None:
+        """Look again at the refs and notes, which another process may have changed."""
+        vars(self).pop("tips", None)
+        self._content, self._notes = {}, {}
+
+    def load(self, commits: Iterable[str]) -> None:
+        """Read many notes with one process."""
+        missing = [commit for commit in dict.fromkeys(commits) if commit not in self._content]
+        if not missing:
+            return
+        self._content |= dict.fromkeys(missing, b"")
+        self._content |= git_notes.read(self._repo, filter(is_ours, self.tips), missing)
+        if self._index.column("SELECT 1 FROM drafts LIMIT 1"):
+            for commit in missing:
+                draft = self._index.column("SELECT note FROM drafts WHERE commit_id = ?", commit)
+                self._content[commit] += b"".join(draft)
+
+    def __getitem__(self, commit: str) -> Note:
+        if commit not in self._notes:
+            self.load([commit])
+            self._notes[commit] = Note(commit, self._content[commit])
+        return self._notes[commit]
+
+    @property
+    def skipped(self) -> int:
+        """How many unreadable lines there were in the notes read so far."""
+        return sum(note.skipped for note in self._notes.values())
+
+    def add(self, commit: str, record: bytes) -> None:
+        """Readers here see the record at once; `save` stores it."""
+        self.load([commit])
+        self._content[commit] += record
+        self._notes.pop(commit, None)
+        self._unsaved[commit] = self._unsaved.get(commit, b"") + record
+
+    def save(self, as_drafts: bool = False) -> None:
+        unsaved, self._unsaved = self._unsaved, {}
+        if as_drafts:
+            for commit, records in unsaved.items():
+                kept = self._index.column("SELECT note FROM drafts WHERE commit_id = ?", commit)
+                row = commit, union(*kept, records)
+                self._index.execute("INSERT OR REPLACE INTO drafts VALUES (?, ?)", row)
+        elif unsaved:
+            self._write(unsaved)
+
+    def _write(self, records: Mapping[str, bytes]) -> None:
+        def compose(tip: str | None) -> dict[str, bytes]:
+            if tip == self.tips.get(REF) and all(self._content[c] == records[c] for c in records):
+                return dict(records)  # as read a moment ago, these commits have no notes
+            kept = dict(git_notes.read(self._repo, [REF] if tip else [], records))
+            return {commit: union(kept.get(commit, b""), records[commit]) for commit in records}
+
+        before, after = git_notes.update(self._repo, REF, compose, "Record who wrote the new lines")
+        followed = self._index.get("followed")
+        if after and before == self.tips.get(REF):
+            self.tips[REF] = after
+            if followed is not None and followed.get(REF) == before:
+                self._index.put("followed", followed | {REF: after})

@@ -1,0 +1,67 @@
+"""Who wrote each line of a file."""
+
+from array import array
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agent_git.git.blame import Blamed
+from agent_git.git.diff import split_lines
+from agent_git.lineage.graph import Node
+from agent_git.lineage.origins import UNTRACKED, Origins
+from agent_git.model import Verdict
+from agent_git.project import Authorship, Project
+from agent_git.record.subject import read_working_file
+
+
+class Line(NamedTuple):
+    blamed: Blamed
+    verdict: Verdict
+    began: tuple[str, str, int] | None  # commit, path and line; None if it is uncommitted
+
+    @property
+    def number(self) -> int:
+        return self.blamed.line + 1
+
+
+def unblamed(content: bytes) -> list[Blamed]:
+    """Stand in for git's blame of a file that git does not track yet."""
+    return [Blamed(n, None, "", 0, "", n, text) for n, text in enumerate(split_lines(content))]
+
+
+def _working_origins(
+    project: Project, head: Node | None, path: str, authorship: Authorship
+) -> Origins:
+    content = read_working_file(project.repo.top or "", path)
+    if head and content == project.repo.blob(f"{head.commit}:{path}"):
+        return project.ledger.origins(head, path)
+    from agent_git.record.uncommitted import working_origins
+
+    return working_origins(project, head, path, authorship)
+
+
+def blame(project: Project, commit: str | None, path: str, rows: Sequence[Blamed]) -> list[Line]:
+    """Join git's blame of a commit, or of the working tree, with notes. Catch up first."""
+    authorship = Authorship(project)
+    if commit:
+        tracked = project.ledger.origins(project.graph.find(commit), path)
+    else:
+        head = project.repo.commit("HEAD")
+        tracked = _working_origins(
+            project, project.graph.find(head.id) if head else None, path, authorship
+        )
+    tracked = tracked + array("q", [UNTRACKED]) * (max((r.line for r in rows), default=0) + 1)
+    authorship.prepare(tracked[row.line] for row in rows)
+    # History that the ledger leaves out can still have notes, as a shallow clone's boundary does.
+    outside = [row for row in rows if tracked[row.line] == UNTRACKED and row.commit]
+    project.notes.load(row.commit for row in outside if row.commit)
+    lines = []
+    for row in rows:
+        origin, began = tracked[row.line], None
+        verdict = authorship.verdict(origin)
+        if origin != UNTRACKED:
+            began = authorship.place(origin)
+        elif row.commit:
+            began = row.commit, row.origin_path, row.origin_line
+            verdict = project.notes[row.commit].line(row.origin_path, row.origin_line) or verdict
+        lines.append(Line(row, verdict, began))
+    return lines

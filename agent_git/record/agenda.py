@@ -1,0 +1,105 @@
+"""Works out which commits need examining: new ones, and those that new evidence can reach."""
+
+from collections.abc import Collection, Sequence
+
+from agent_git.git import notes as git_notes
+from agent_git.git.repo import Commit
+from agent_git.notes.store import is_ours
+from agent_git.project import Project
+from agent_git.record.ingest import News
+from agent_git.sources.peer_notes import REFS as PEER_REFS
+
+_UNDATED_TRACE_SECONDS = 30 * 86400
+
+
+def peer_refs(project: Project) -> dict[str, str]:
+    """Map other tools' notes refs, fetched copies too, to their usual names."""
+    return {
+        ref: name
+        for ref in project.notes.tips
+        for name in PEER_REFS
+        if ref == name or (ref.startswith("refs/notes/remotes/") and ref.endswith(name[10:]))
+    }
+
+
+def _noted_since(project: Project, followed: dict[str, str]) -> tuple[set[str], set[str]]:
+    """Return the commits whose notes have changed: ours, and other tools'."""
+    tips, peers = project.notes.tips, peer_refs(project)
+    ours, theirs = set[str](), set[str]()
+    for ref in tips.keys() | followed.keys():
+        if (is_ours(ref) or ref in peers) and tips.get(ref) != followed.get(ref):
+            old, new = (followed.get(ref), tips[ref]) if ref in tips else (None, followed[ref])
+            (theirs if ref in peers else ours).update(git_notes.changed(project.repo, old, new))
+    return ours, theirs
+
+
+def _commits(project: Project, names: Collection[str]) -> list[Commit]:
+    unknown = (
+        name for name in sorted(names) if not (node := project.graph.find(name)) or node.base
+    )
+    return [commit for name in unknown if (commit := project.repo.commit(name))]
+
+
+def reopen(project: Project, condition: str, *values: object) -> None:
+    query = f"INSERT OR IGNORE INTO pending SELECT id FROM nodes WHERE NOT base AND {condition}"
+    project.index.execute(query, values)
+
+
+def reopen_drafts(project: Project) -> None:
+    """Drafts become notes by being examined again."""
+    reopen(project, "commit_id IN (SELECT commit_id FROM drafts)")
+    project.index.execute("DELETE FROM drafts")
+    project.index.execute("DELETE FROM totals")
+    project.index.execute("DELETE FROM counts")
+
+
+def forget_totals(project: Project, commits: Collection[str]) -> None:
+    """A changed note makes its commit's counts stale, and every later commit's retention."""
+    if nodes := [node.id for commit in commits if (node := project.graph.find(commit))]:
+        project.index.execute("DELETE FROM totals WHERE node >= ?", (min(nodes),))
+        project.index.executemany("DELETE FROM counts WHERE node = ?", ((n,) for n in nodes))
+
+
+def prepare(
+    project: Project, tips: Sequence[Commit], since: float, news: News, journal: Collection[str]
+) -> None:
+    """Follow all history that has notes or that evidence can reach, and fill the pending list."""
+    index = project.index
+    while True:
+        followed = index.get("followed")
+        ours, theirs = _noted_since(project, followed or {})
+        named = {
+            *journal,
+            *ours,
+            *theirs,
+            *(revision for _, revision, _ in news.traces if revision),
+        }
+        times = [since, news.earliest]
+        times += [
+            t - _UNDATED_TRACE_SECONDS for _, revision, t in news.traces if t and not revision
+        ]
+        if followed is None:  # the ledger is starting afresh
+            named.update(index.column("SELECT commit_id FROM made"))
+            named.update(index.column("SELECT revision FROM traces WHERE revision NOTNULL"))
+        for commit in named & {*journal} if followed is not None else list(named):
+            named.update(index.column("SELECT old FROM replaced WHERE commit_id = ?", commit))
+        commits = [*tips, *_commits(project, named)]
+        index.put("followed", followed or {})
+        project.ledger.cover(commits, min(times))
+        if index.get("followed") is not None:
+            break
+    peers = peer_refs(project)
+    index.put(
+        "followed", {r: tip for r, tip in project.notes.tips.items() if is_ours(r) or r in peers}
+    )
+    forget_totals(project, ours)
+    for commit in {*journal, *theirs}:
+        reopen(project, "commit_id = ?", commit)
+    reopen(project, "committed > ?", news.earliest - 1)
+    for path in {path for path, _, _ in news.traces}:
+        latest = "SELECT node FROM versions WHERE path = ? ORDER BY committed DESC LIMIT 20"
+        reopen(project, f"id IN ({latest})", path)
+    for path, revision, _ in set(news.traces):
+        if revision and (base := project.graph.abbreviated(revision)):
+            following = "SELECT node FROM versions WHERE path = ? AND depth >= ? ORDER BY depth"
+            reopen(project, f"id IN ({following} LIMIT 4)", path, base.depth)

@@ -1,0 +1,109 @@
+"""Chooses the logged edits and commands that can bear on a commit."""
+
+import os
+from typing import Any
+
+from agent_git.attribution.evidence import Step, Writing
+from agent_git.git.paths import matches
+from agent_git.index.database import unpack
+from agent_git.lineage.keys import keys, signature
+from agent_git.model import Verdict
+from agent_git.record.subject import HORIZON_SECONDS, Subject, hashes, read_working_file
+
+_EDITS_PER_FILE = 2000
+_RECENT_EDITS = 300  # of other files, from which text may have been moved
+_RECENT_SECONDS = 14 * 86400
+_LISTED = "SELECT id, path, time, root, moved_from, signature FROM edits"
+# git's dates are whole seconds, so an edit can be stamped later than the commit that holds it.
+_ROUNDING = 1
+
+
+def _in_other_worktree(writing: Writing, root: str) -> bool:
+    """Say whether an edit is still where it was made, rather than stashed and brought here."""
+    there = set(keys(read_working_file(root, writing.path).split(b"\n")))
+    written = {key for step in writing.steps for key in keys(step.after.split(b"\n"))}
+    return len(there) > 1 and written <= there
+
+
+def _writing(
+    subject: Subject, row: tuple[Any, ...], home: str | None, root: str | None
+) -> Writing | None:
+    """Load an edit, unless it is spent, or is old and has no line in common with the commit."""
+    edit_id, path, time, edit_root, moved_from, signed = row
+    name = f"edit {edit_id}"
+    stale = time < subject.previous_time(home or os.fsdecode(path))
+    shared = subject.signatures[home] if home else set()
+    if home and stale and not moved_from and shared.isdisjoint(hashes(signed)):
+        return None
+    left, used = subject.spent(name)
+    if left is not None and (not left or (home and stale and shared.isdisjoint(signature(left)))):
+        return None
+    query = "SELECT agent, model, conversation, body FROM edits WHERE id = ?"
+    *who, body = subject.project.index.execute(query, (edit_id,)).fetchone()
+    steps, proposed = unpack(body)
+    writing = Writing(name, os.fsdecode(path), time, Verdict("ai", *who), [Step(*s) for s in steps])
+    writing.proposed, writing.moved_from = proposed, moved_from and os.fsdecode(moved_from)
+    writing.remaining, writing.used_before, writing.stale = left, used, stale
+    writing.late = time >= subject.node.authored + _ROUNDING
+    if root and root != edit_root and _in_other_worktree(writing, edit_root):
+        return None
+    return writing
+
+
+def edits(subject: Subject, root: str | None) -> tuple[list[Writing], set[str]]:
+    """Return unspent edits in time order, and the files that they may have written."""
+    index, until = subject.project.index, subject.node.committed + _ROUNDING
+    if not index.column("SELECT 1 FROM edits WHERE time < ? LIMIT 1", until):
+        return [], set()
+    found: dict[int, Writing | None] = {}
+    paths = set()
+    for home, version in subject.files.items():
+        since = subject.previous_time(home) - HORIZON_SECONDS
+        names = list(dict.fromkeys((home, version.old_path or home)))
+        for name in names:  # grows, as renames are followed back
+            query = f"{_LISTED} WHERE path = ? AND time > ? AND time < ? ORDER BY time DESC LIMIT ?"
+            for row in index.execute(query, (os.fsencode(name), since, until, _EDITS_PER_FILE)):
+                if writing := _writing(subject, row, home, root):
+                    found[row[0]] = writing
+                    paths.add(home)
+                    if writing.moved_from and writing.moved_from not in names:
+                        names.append(writing.moved_from)
+                        subject.renames.setdefault(writing.moved_from, home)
+    holders = {h: home for home, signed in subject.signatures.items() for h in signed}
+    added = set(holders)
+    query = f"{_LISTED} WHERE time > ? AND time < ? ORDER BY time DESC LIMIT ?"
+    latest = index.column("SELECT MAX(time) FROM edits WHERE time < ?", until)[0]
+    since = min(subject.node.authored, latest) - _RECENT_SECONDS
+    for row in index.execute(query, (since, until, _RECENT_EDITS)) if len(added) > 1 else ():
+        shared = added.intersection(hashes(row[5]))
+        if len(shared) > 1 and (row[0] in found or _mostly(shared, row[5])):
+            found[row[0]] = found.get(row[0]) or _writing(subject, row, None, root)
+            if found[row[0]]:
+                paths.update(holders[h] for h in shared)
+    ordered = sorted((w.time, number, w) for number, w in found.items() if w)
+    return [writing for *_, writing in ordered], paths
+
+
+def _mostly(shared: set[int], signed: bytes) -> bool:
+    return len(shared) >= min(5, len(hashes(signed)) / 2)
+
+
+def commands(subject: Subject, root: str | None) -> tuple[set[str], set[str]]:
+    """Return the files that agents' commands named, and others that they may have written."""
+    named, unnamed = set[str](), set[str]()
+    parent_time = min(subject.parent.authored, subject.parent.committed) if subject.parent else 0
+    since = {path: subject.previous_time(path) for path in subject.files}
+    query = "SELECT call, pattern, time, root FROM touches WHERE time >= ? AND time < ?"
+    window = min([parent_time, *since.values()]), subject.node.committed + _ROUNDING
+    rows = subject.project.index.execute(f"{query} ORDER BY time DESC LIMIT 2000", window)
+    for call, encoded, time, touched_root in rows if subject.files else ():
+        pattern = os.fsdecode(encoded)
+        if pattern in since:
+            hit = [pattern] if time >= since[pattern] else []
+        else:
+            hit = [path for path in since if matches(path, pattern)] if time >= parent_time else []
+        name = f"touch {call} {encoded!r}"
+        if hit and root in (None, touched_root) and subject.spent(name)[0] is None:
+            (named if pattern in since or "*" in pattern else unnamed).update(hit)
+            subject.spends[name] = b"", True
+    return named, unnamed

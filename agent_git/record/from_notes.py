@@ -1,0 +1,109 @@
+"""Turns other commits' noted lines into evidence, which is all that a rewrite needs."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+
+from agent_git.attribution.evidence import Step, Writing, join, windows
+from agent_git.git.diff import split_lines
+from agent_git.lineage.align import Run
+from agent_git.lineage.graph import Node
+from agent_git.lineage.keys import keys
+from agent_git.lineage.ledger import Version
+from agent_git.model import UNKNOWN, Verdict
+from agent_git.project import Authorship, Project
+from agent_git.record.subject import HORIZON_SECONDS, Subject, hashes
+
+_VERSIONS_PER_FILE = 200
+
+
+def copies(project: Project, node: Node) -> list[Node]:
+    """Earlier commits with the same author, author date and subject, outside its history."""
+    same = "authored = ? AND email = ? AND subject = ? AND id != ? AND committed <= ? AND NOT base"
+    found = project.graph.where(
+        same, node.authored, node.email, node.subject, node.id, node.committed
+    )
+    reaches = project.graph.reaches
+    return [other for other in found if not reaches(node, other) and not reaches(other, node)]
+
+
+def similar_versions(subject: Subject) -> list[Version]:
+    """Find earlier changes to the same files, outside the subject's history."""
+    project, node, found = subject.project, subject.node, dict[int, Version]()
+    query = "SELECT id, node, old_path FROM versions WHERE path = ? AND committed BETWEEN ? AND ?"
+    for home, version in subject.files.items():
+        names = list(dict.fromkeys(map(os.fsencode, (home, version.old_path or home))))
+        since = subject.previous_time(home) - HORIZON_SECONDS
+        for name in names if version.new_count else ():  # grows, as renames are followed back
+            values = name, since, node.committed, _VERSIONS_PER_FILE
+            rows = project.index.execute(f"{query} ORDER BY committed DESC LIMIT ?", values)
+            for number, maker, old_path in rows:
+                if subject.descends_from(maker) or project.graph.reaches(
+                    project.graph[maker], node
+                ):
+                    continue
+                found[number] = project.ledger.where("id = ?", number)[0]
+                if old_path and old_path not in names:
+                    names.append(old_path)
+    return list(found.values())
+
+
+def _steps(subject: Subject, version: Version, authorship: Authorship) -> Iterator[Step]:
+    old, new = (split_lines(subject.blob(blob)) for blob in (version.old_blob, version.blob))
+    origins, detail = subject.project.ledger.origins_of(version.id), version.detail
+    shared, added, i, j = [], set[int](), 0, 0
+    for old_start, old_count, new_start, new_count in detail.hunks:
+        shared.append(Run(i, j, old_start - i))
+        added.update(range(new_start, new_start + new_count))
+        i, j = old_start + old_count, new_start + new_count
+    shared.append(Run(i, j, len(old) - i))
+    authorship.prepare(origins[line] for line in added if line < len(origins))
+    for left, right in windows(shared, len(old), len(new)):
+        verdicts: list[Verdict | None] = [
+            authorship.verdict(origins[line]) if line in added and line < len(origins) else None
+            for line in range(right.start, right.stop)
+        ]
+        yield Step("lines", join(old[left]), join(new[right]), verdicts)
+
+
+def _removed_by_agent(subject: Subject, version: Version) -> set[bytes]:
+    old = split_lines(subject.blob(version.old_blob))
+    note = subject.project.notes[subject.project.graph[version.node].commit]
+    lines = note.removed_by_agent(version.old_path or "", len(old))
+    return set(keys([old[line] for line in lines]))
+
+
+def writings(
+    subject: Subject, versions: Iterable[Version], trusted: bool
+) -> tuple[list[Writing], set[str]]:
+    """Return the versions that are not spent as writings, and the files that they bear on."""
+    project, found, paths = subject.project, [], set[str]()
+    authorship = Authorship(project)
+    holders: dict[int, list[str]] = {}
+    ordered: Sequence[Version] = sorted(versions, key=lambda version: version.id)
+    for home, signed in subject.signatures.items() if ordered else ():
+        for line in signed:
+            holders.setdefault(line, []).append(home)
+    for version in ordered:
+        home = subject.renames.get(version.path, version.path)
+        sharing = {path for line in hashes(version.signature) for path in holders.get(line, ())[:5]}
+        renamed = version.old_path not in (None, version.path)
+        node, name = project.graph[version.node], f"version {version.id}"
+        if not (sharing or renamed or (trusted and home in subject.files)):
+            continue
+        left, used = subject.spent(name)
+        if (left is not None and not left) or (node.merge and not (trusted and version.new_count)):
+            continue
+        writing = Writing(
+            name, version.path, node.committed, UNKNOWN, list(_steps(subject, version, authorship))
+        )
+        writing.moved_from = version.old_path if renamed else None
+        writing.remaining, writing.used_before, writing.trusted = (
+            left,
+            used and not trusted,
+            trusted,
+        )
+        writing.stale = not trusted and node.committed < subject.previous_time(home)
+        writing.removes = _removed_by_agent(subject, version)
+        found.append(writing)
+        paths |= sharing | {home}
+    return sorted(found, key=lambda writing: writing.time), paths

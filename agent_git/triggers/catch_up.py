@@ -1,0 +1,125 @@
+"""Opens a repository and finishes all outstanding work. Every command and hook starts here."""
+
+import errno
+import sqlite3
+import sys
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from agent_git.git.notes import CannotRecord
+from agent_git.git.repo import Commit, Repo
+from agent_git.index import database
+from agent_git.project import Project
+from agent_git.record import agenda, ingest, journal
+
+Result = TypeVar("Result")
+_CANNOT_WRITE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class Wanted(NamedTuple):
+    """What a command needs beyond the commits that evidence can reach."""
+
+    tips: Sequence[Commit] = ()
+    since: float = float("inf")  # follow lines through all commits from this time on
+    commits: Sequence[str] = ()  # examine these, and write their notes
+    all_authors: bool = False
+    sources: Sequence[str] = ()  # commits that `commits` replace
+    write: bool = False  # write notes even where we are not installed
+    sweep: bool = False  # look at every project's logs
+    branches: bool = False  # follow every branch, to find the originals of copied commits
+
+    @staticmethod
+    def covering(repo: Repo, commits: Sequence[str]) -> "Wanted":
+        """Ask for the lineage of each of these commits."""
+        asked = "".join(f"{commit}\n" for commit in commits).encode()
+        options = ("--stdin", "--no-walk=unsorted", "--timestamp", "--parents")
+        rows = (
+            [line.split() for line in repo.lines("rev-list", *options, stdin=asked)]
+            if asked
+            else []
+        )
+        tips = {row[1] for row in rows} - {parent for row in rows for parent in row[2:]}
+        since = min((int(row[0]) for row in rows), default=float("inf"))
+        return Wanted([repo.resolve(tip) for tip in sorted(tips)], since)
+
+
+class Done(NamedTuple):
+    examined: int
+    written: list[str]
+
+
+def roots(project: Project) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*project.repo.worktrees.values(), *project.index.get("roots", ()))))
+
+
+def _branch_tips(project: Project) -> list[Commit]:
+    names = set(project.repo.refs("refs/heads/", "refs/remotes/").values())
+    unknown = (project.repo.commit(name) for name in sorted(names) if not project.graph.find(name))
+    floor = project.index.get("floor", 0)
+    return [commit for commit in unknown if commit and commit.committed >= floor]
+
+
+def catch_up(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False) -> Done:  # noqa: B008
+    """Read new logs and reflogs, examine the commits that they bear on, and write the notes.
+
+    Where we are not installed, verdicts stay in the index as drafts.
+    """
+    repo, index = project.repo, project.index
+    recording = project.installed and index.persistent
+    writes = wanted.write or recording
+    with index.writing():
+        project.notes.forget()
+        project.ledger.forget()
+        noticed, just_made = journal.catch_up(repo, index, recording)
+        sweep = wanted.sweep or (not in_hook and ingest.sweep_due(index))
+        news = ingest.read_logs(index, roots(project), sweep, parallel=not in_hook)
+        head = repo.commit("HEAD")
+        tips = [*wanted.tips, *([head] if head else [])]
+
+        if writes and index.column("SELECT 1 FROM drafts LIMIT 1"):
+            agenda.reopen_drafts(project)
+        copied = "SELECT 1 FROM made WHERE commit_id = ? AND NOT authored"
+        if wanted.branches or any(index.column(copied, commit) for commit in just_made):
+            tips += _branch_tips(project)
+        agenda.prepare(project, tips, wanted.since, news, noticed)
+        done = Done(0, [])
+        if wanted.commits or index.column("SELECT 1 FROM pending LIMIT 1"):
+            from agent_git.record.recorder import Recorder, Request
+
+            sources = [node for name in wanted.sources if (node := project.graph.find(name))]
+            request = Request(set(wanted.commits), wanted.all_authors, sources)
+            tally = Recorder(project, request, set(just_made)).run(as_drafts=not writes)
+            done = Done(tally.examined, [node.commit for node in tally.written])
+    return done
+
+
+def with_project(
+    job: Callable[[Project], Result], folder: str | None = None, reading: bool = True
+) -> Result:
+    """Run `job`, rebuilding a damaged index. A reader carries on where nothing can be written."""
+    repo = Repo(folder)
+    try:
+        try:
+            return _run(job, repo, database.open_index)
+        except sqlite3.DatabaseError as error:
+            if not database.is_damage(error):
+                raise
+            database.discard(repo.state_dir)
+            return _run(job, repo, database.open_index)
+    except (sqlite3.OperationalError, OSError, CannotRecord) as error:
+        if not reading or (isinstance(error, OSError) and error.errno not in _CANNOT_WRITE):
+            raise
+        print(f"agent: nothing can be recorded here: {error}", file=sys.stderr)
+        return _run(job, repo, lambda _: database.scratch_index())
+    finally:
+        repo.close()
+
+
+def _run(
+    job: Callable[[Project], Result], repo: Repo, connect: Callable[[str], database.Index]
+) -> Result:
+    index = connect(repo.state_dir)
+    try:
+        return job(Project(repo, index))
+    finally:
+        index.close()
