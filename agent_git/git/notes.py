@@ -36,10 +36,11 @@ def read(repo: Repo, refs: Iterable[str], commits: Iterable[str]) -> Iterator[tu
         yield commit, b"".join(lines)
 
 
-def changed(repo: Repo, old_tip: str | None, new_tip: str) -> set[str]:
+def changed(repo: Repo, old_tip: str | None, new_tip: str, deleted: bool = True) -> set[str]:
     """Name the objects whose notes differ between two states of a ref, at any fan-out."""
     if old_tip and repo.read(old_tip):
-        paths = repo.lines("diff-tree", "-r", "--name-only", old_tip, new_tip, check=False)
+        options = ("-r", "--name-only", *(() if deleted else ("--diff-filter=d",)))
+        paths = repo.lines("diff-tree", *options, old_tip, new_tip, check=False)
     else:
         paths = repo.lines("ls-tree", "-r", "--full-tree", "--name-only", new_tip, check=False)
     names = (path.replace("/", "") for path in paths)
@@ -54,8 +55,12 @@ def _identity(repo: Repo) -> str:
     return f"{name.translate(plain)} <{email.translate(plain)}>"
 
 
-def commit(repo: Repo, ref: str, tip: str | None, notes: Mapping[str, bytes], message: str) -> str:
-    """Put `notes` on top of `tip` and move `ref` there. Fails if the ref has moved on."""
+def commit(
+    repo: Repo, ref: str | None, tip: str | None, notes: Mapping[str, bytes], message: str
+) -> str:
+    """Put `notes` on top of `tip` and move `ref`, if any, there. Fails if the ref has moved on."""
+    ending = b"" if ref else b"reset refs/agent-git/unnamed\n\n"
+    ref = ref or "refs/agent-git/unnamed"
     header = (
         f"commit {ref}\nmark :1\ncommitter {_identity(repo)} {int(time.time())} +0000\n"
         f"data <<END\n{message}\nEND\n" + (f"from {tip}\n" if tip else "")
@@ -65,7 +70,7 @@ def commit(repo: Repo, ref: str, tip: str | None, notes: Mapping[str, bytes], me
     for name, note in notes.items():
         script.append(f"M 100644 inline {name[:2]}/{name[2:]}\ndata {len(note)}\n".encode())
         script.append(note + f"\nD {name}\nD {name[:2]}/{name[2:4]}/{name[4:]}\n".encode())
-    script.append(b"\nget-mark :1\ndone\n")
+    script.append(b"\nget-mark :1\n" + ending + b"done\n")
     return repo.run("fast-import", "--quiet", "--done", stdin=b"".join(script)).decode().strip()
 
 
