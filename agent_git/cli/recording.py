@@ -11,6 +11,7 @@ from agent_git.cli.spec import Argument, Option
 from agent_git.model import KINDS, Kind, UserError, Verdict
 from agent_git.project import Project
 from agent_git.record.correct import correct
+from agent_git.retention import notes as retention_notes
 from agent_git.triggers.catch_up import Wanted, catch_up, with_project
 from agent_git.views.summary import backfill_summary
 from agent_git.views.terminal import safe
@@ -107,6 +108,7 @@ def mark(
                 )
                 counts[path] += 1
         correct(project, places)
+        retention_notes.update(project)
         for path, count in counts.items():
             print(f"{safe(path)}: {count} line{'s' * (count != 1)} marked {chosen}")
 

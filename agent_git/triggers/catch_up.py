@@ -11,6 +11,7 @@ from agent_git.git.repo import Commit, Repo
 from agent_git.index import database
 from agent_git.project import Project
 from agent_git.record import agenda, ingest, journal
+from agent_git.retention import notes as retention_notes
 
 Result = TypeVar("Result")
 _CANNOT_WRITE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -90,6 +91,8 @@ def catch_up(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False)
             request = Request(set(wanted.commits), wanted.all_authors, sources)
             tally = Recorder(project, request, set(just_made)).run(as_drafts=not writes)
             done = Done(tally.examined, [node.commit for node in tally.written])
+    if writes:
+        retention_notes.update(project)
     return done
 
 
