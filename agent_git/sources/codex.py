@@ -80,6 +80,11 @@ def messages(log: str, conversation: str) -> Iterator[Message]:
     return jsonl.messages(log, parse)
 
 
+def parent(log: str, conversation: str) -> str | None:
+    meta = next(jsonl.rows(log), {}).get("payload")
+    return prose(meta.get("parent_thread_id")) if isinstance(meta, dict) else None
+
+
 def _days(folder: str, depth: int) -> Iterator[str]:
     """Yield the folders `YYYY/MM/DD`, newest first."""
     for entry in reversed(entries(folder)):

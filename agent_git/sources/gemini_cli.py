@@ -68,6 +68,11 @@ def messages(log: str, conversation: str) -> Iterator[Message]:
         yield from tools.readable(_turns(record, conversation))
 
 
+def parent(log: str, conversation: str) -> str | None:
+    folder = os.path.basename(os.path.dirname(log))
+    return None if folder == "chats" else folder
+
+
 def _records(row: Row) -> list[Any]:
     listed = row.get("messages") or dig(row, "$set", "messages")
     return listed if isinstance(listed, list) else [row] if "type" in row else []

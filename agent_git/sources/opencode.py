@@ -52,6 +52,14 @@ def messages(log: str, conversation: str) -> Iterator[Message]:
     return opencode_store.query(log, turns, lambda _: True)
 
 
+def parent(log: str, conversation: str) -> str | None:
+    def parents(query: Query) -> Iterator[str]:
+        rows = query("select parent_id from session where id = ?", conversation)
+        return (prose(row[0]) for row in rows)
+
+    return next(opencode_store.query(log, parents, lambda _: True), None)
+
+
 class _Session:
     """The state holds how far we have read, and for each file the parts that showed it whole."""
 

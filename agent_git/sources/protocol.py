@@ -44,4 +44,8 @@ class Source(Protocol):
         """
 
     def messages(self, log: str, conversation: str) -> Iterator[Message]:
-        """Yield a conversation's turns, in order."""
+        """Yield a conversation's turns, in order.
+
+        Where a subagent has a conversation of its own, the module also has a function `parent`,
+        which takes the same arguments and names the conversation that started it, if any.
+        """

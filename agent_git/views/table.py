@@ -1,12 +1,13 @@
-"""Columns and bars for a terminal."""
+"""Columns, bars and small pieces of text for a terminal."""
 
 import re
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from os.path import commonprefix
 from unicodedata import east_asian_width
 
-from agent_git.views.terminal import Screen
+from agent_git.views.terminal import Screen, safe
 
 _BAR_WIDTH = 16
 _WIDEST = 60  # a longer cell pushes its own row along, not every row
@@ -19,6 +20,25 @@ def plural(count: int, noun: str) -> str:
 
 def when(seconds: float | None) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds)) if seconds else "-"
+
+
+def iso(seconds: float | None) -> str | None:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds)) if seconds else None
+
+
+def paragraph(text: str, indent: str = "    ") -> list[str]:
+    """Make safe lines of foreign text. Indented, it cannot pass for our own."""
+    return [indent + safe(line.removesuffix("\r")) for line in text.strip("\n").split("\n")]
+
+
+def abbreviations(names: Iterable[str]) -> dict[str, str]:
+    """Map ids to safe beginnings that tell them apart."""
+    ordered = ["", *sorted(set(names)), ""]
+    found = {}
+    for before, name, after in zip(ordered, ordered[1:], ordered[2:], strict=False):
+        shared = max(len(commonprefix((name, other))) for other in (before, after))  # noqa: RUF071
+        found[name] = safe(name[: max(8, shared + 1)] if len(name) > 16 else name)
+    return found
 
 
 def bar(screen: Screen, counts: Mapping[str, int], total: int) -> str:

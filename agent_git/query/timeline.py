@@ -1,0 +1,98 @@
+"""What agents did to files, from logs, sidecars and notes, and the commits that it reached."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from agent_git.index.database import unpack
+from agent_git.model import Verdict
+from agent_git.notes.writer import public
+from agent_git.project import Project
+from agent_git.query.counts import Counted, counted
+
+
+class Entry(NamedTuple):
+    time: float | None
+    path: str
+    verdict: Verdict
+    source: str  # "log", "sidecar", or "note" where only a commit's note tells of it
+    added: int
+    removed: int | None = None
+    commits: tuple[str, ...] = ()
+    dropped: bool = False  # a commit shows that it was overwritten first
+    call: str | None = None
+
+
+def history(project: Project) -> dict[int, Counted]:
+    """The followed commits that a ref still reaches, parents first: none that was rewritten."""
+    refs = ("--branches", "--remotes", "--tags")
+    heads = ["HEAD"] if project.repo.commit("HEAD") else []
+    commits = project.repo.rev_list(*heads, options=refs)
+    return {commit.node.id: commit for commit in counted(project, commits)}
+
+
+def _size(body: bytes) -> tuple[int, int]:
+    change = Counter[bytes]()
+    for _, before, after, *_ in unpack(body)[0]:
+        change.update(after.splitlines())
+        change.subtract(before.splitlines())
+    return (+change).total(), (-change).total()
+
+
+class _Reader:
+    def __init__(self, project: Project, commits: Mapping[int, Counted]) -> None:
+        self._index, self._commits = project.index, commits
+        self._spends = defaultdict[str, dict[str, bool]](dict)
+        for name, node, used in self._index.execute(
+            "SELECT evidence, node, used FROM spends ORDER BY node"
+        ):
+            if node in commits:
+                self._spends[name][commits[node].node.commit] = used
+
+    def edits(self) -> Iterator[Entry]:
+        query = "SELECT id, time, path, call, body, agent, model, conversation FROM edits"
+        for number, time, path, call, body, *who in self._index.execute(f"{query} ORDER BY id"):
+            spends, (added, removed) = self._spends[f"edit {number}"], _size(body)
+            # An edit that only takes lines out has none to be used.
+            commits = tuple(commit for commit, used in spends.items() if used or not added)
+            entry = Entry(time, os.fsdecode(path), Verdict("ai", *who), "log", added, removed)
+            yield entry._replace(commits=commits, dropped=bool(spends) and not commits, call=call)
+
+    def traces(self) -> Iterator[Entry]:
+        query = "SELECT id, path, time, local, spans FROM traces ORDER BY rowid"
+        for name, path, time, local, spans in self._index.execute(query):
+            commits, sizes = tuple(self._spends[f"trace {name} {path!r}"]), Counter[Verdict]()
+            for start, end, who, _ in unpack(spans) if local or commits else ():
+                sizes[Verdict(*who)] += end - start + 1
+            for verdict, size in sizes.items():
+                if verdict.by_agent:
+                    yield Entry(time, os.fsdecode(path), verdict, "sidecar", size, None, commits)
+
+
+def noted(commits: Mapping[int, Counted]) -> Iterator[Entry]:
+    """One entry for each commit, file and conversation."""
+    for commit in commits.values():
+        sizes = Counter[tuple[str, Verdict]]()
+        for path, verdict, count in commit.lines:
+            if verdict.by_agent:
+                sizes[path, verdict._replace(kind="ai", corrected=False)] += count
+        for (path, verdict), size in sizes.items():
+            yield Entry(
+                commit.node.authored, path, verdict, "note", size, None, (commit.node.commit,)
+            )
+
+
+def conversation_of(verdict: Verdict) -> tuple[str, str]:
+    """Name a conversation as a note does."""
+    shared = public(verdict)
+    return shared.agent or "unknown", shared.conversation or "unknown"
+
+
+def timeline(project: Project, commits: Mapping[int, Counted]) -> list[Entry]:
+    """Oldest first. Notes stand in for the conversations that have left nothing else here."""
+    reader = _Reader(project, commits)
+    entries = [*reader.edits(), *reader.traces()]
+    known = {conversation_of(entry.verdict) for entry in entries}
+    entries += (entry for entry in noted(commits) if conversation_of(entry.verdict) not in known)
+    return sorted(entries, key=lambda entry: entry.time or 0)
