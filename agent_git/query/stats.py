@@ -31,13 +31,18 @@ class Stats(NamedTuple):
     partial: bool
 
 
-def _by_name(repo: Repo, authors: dict[str, Counter[Verdict]]) -> dict[str, Counter[Verdict]]:
-    """Merge each person's addresses, following .mailmap."""
+def names(repo: Repo, authors: Sequence[str]) -> dict[str, str]:
+    """Give the name of each `Name <address>`, following .mailmap."""
     asked = "".join(f"{author}\n" for author in authors).encode()
+    pairs = zip(authors, repo.lines("check-mailmap", "--stdin", stdin=asked), strict=True)
+    return {author: mapped.partition("<")[0].strip() or "unknown" for author, mapped in pairs}
+
+
+def _by_name(repo: Repo, authors: dict[str, Counter[Verdict]]) -> dict[str, Counter[Verdict]]:
+    """Merge each person's addresses."""
     merged = defaultdict[str, Counter[Verdict]](Counter)
-    mapped = repo.lines("check-mailmap", "--stdin", stdin=asked)
-    for author, counts in zip(mapped, authors.values(), strict=True):
-        merged[author.partition("<")[0].strip() or "unknown"].update(counts)
+    for author, name in names(repo, list(authors)).items():
+        merged[name].update(authors[author])
     return merged
 
 

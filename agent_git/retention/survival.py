@@ -30,6 +30,7 @@ class Cohort(NamedTuple):
     cause: Cause | None
     age: int  # seconds until they died, or else until the branch's last commit
     lines: int
+    commit: str = ""  # that wrote them
 
 
 class Lifetimes(NamedTuple):
@@ -62,11 +63,8 @@ def lifetimes(steps: Steps, branch: Sequence[Node]) -> Lifetimes:
         number: int, verdict: Verdict, died: int | None, cause: Cause | None, lines: int
     ) -> Cohort:
         version, start = steps.version(number << LINE_BITS), reached[number]
-        author, age = (
-            steps.project.graph[version.node].author,
-            (now if died is None else died) - start,
-        )
-        return Cohort(verdict, author, version.path, start, died, cause, age, lines)
+        by, age = steps.project.graph[version.node], (now if died is None else died) - start
+        return Cohort(verdict, by.author, version.path, start, died, cause, age, lines, by.commit)
 
     dead = Counter((o >> LINE_BITS, steps.verdict(o), fate) for o, fate in deaths.items())
     cohorts = []
