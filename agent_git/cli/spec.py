@@ -36,6 +36,7 @@ COMMANDS = {
     "watch": ("events", "Recording"),
     "push": ("sharing", "Sharing"),
     "fetch": ("sharing", "Sharing"),
+    "landed": ("sharing", "Sharing"),
     "timeline": ("conversations", "Conversations"),
     "transcript": ("conversations", "Conversations"),
     "events": ("events", "Conversations"),

@@ -94,8 +94,8 @@ class Remote:
     def fetch(self, *refspecs: str) -> None:
         self._connect("fetch", "-q", "--prune", *_FETCH_NOTHING_ELSE, "--", self.address, *refspecs)
 
-    def fetch_notes(self) -> None:
-        self.fetch(refspec(self.name))
+    def fetch_notes(self, *others: str) -> None:
+        self.fetch(refspec(self.name), *others)
 
     def push_notes(self, tip: str) -> None:
         """Never forced: the remote takes `tip` only on top of what it has."""
