@@ -41,3 +41,11 @@ def repo(plain_repo):
     """A repository with no commits, and our hooks."""
     plain_repo.agent("install")
     return plain_repo
+
+
+@pytest.fixture
+def quiet_repo(plain_repo):
+    """Installed, but with hooks off, which is quicker. Readers catch up from the reflog."""
+    plain_repo.agent("install")
+    plain_repo.git("config", "core.hooksPath", os.devnull)
+    return plain_repo

@@ -94,6 +94,12 @@ class Scratch:
     def json(self, command, *args):
         return json.loads(self.agent(command, "--json", *args))
 
+    @contextlib.contextmanager
+    def hooks_off(self):
+        self.git("config", "core.hooksPath", os.devnull)
+        yield self
+        self.git("config", "--unset", "core.hooksPath")
+
     def read(self, name):
         return (self.path / name).read_bytes().decode()
 
@@ -143,16 +149,21 @@ class Claude:
     def prompt(self, text):
         self._row("user", {"role": "user", "content": text})
 
-    def call(self, tool, arguments, result=None, error=False):
+    def call(self, tool, arguments, result=None, error=False, shown="done"):
         name = f"toolu_{next(_calls):020}"
         use = {"type": "tool_use", "id": name, "name": tool, "input": arguments}
         self._row(
             "assistant", {"id": name, "role": "assistant", "model": self.model, "content": [use]}
         )
-        answer = {"tool_use_id": name, "type": "tool_result", "content": "done"}
+        answer = {"tool_use_id": name, "type": "tool_result", "content": shown}
         answer |= {"is_error": True} if error else {}
         more = {"toolUseResult": result} if result else {}
         self._row("user", {"role": "user", "content": [answer]}, **more)
+
+    def read(self, name):
+        rows = enumerate(self.repo.read(name).split("\n"), 1)
+        shown = "\n".join(f"{number}\t{text}" for number, text in rows)
+        self.call("Read", {"file_path": str(self.repo.path / name)}, shown=shown)
 
     def write(self, name, content, detail=True):
         """Without `detail`, the log is like a subagent's: it lacks the earlier text."""

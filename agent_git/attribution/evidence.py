@@ -1,5 +1,6 @@
 """Evidence that has text: an agent's edit, or the noted lines of an earlier commit."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -34,6 +35,7 @@ class Writing:
         self.used_before = False  # an ancestor holds some of it
         self.stale = False  # the file has been committed since, without it
         self.late = False  # made after the commit's author date
+        self.movable = True  # its lines may be looked for in other files
         self.trusted = False  # a commit that this one is known to replace
         self.removes: set[bytes] = set()  # keys of lines that an agent took out
         self.marks: list[Mark] = []
@@ -47,11 +49,12 @@ class Writing:
 class Mark:
     """One written line, which can be spent once."""
 
-    __slots__ = ("key", "remover", "used", "verdict", "withdrawn", "writing")
+    __slots__ = ("key", "remover", "successors", "used", "verdict", "withdrawn", "writing")
 
     def __init__(self, key: bytes, verdict: Verdict, writing: Writing) -> None:
         self.key, self.verdict, self.writing = key, verdict, writing
         self.remover: Writing | None = None
+        self.successors: list[Mark] = []  # the lines with words that the remover put in its place
         self.used = self.withdrawn = False
 
     @property
@@ -91,14 +94,27 @@ def encode(text: str) -> bytes:
     return text.encode(errors="replace").replace(b"\r\n", b"\n")
 
 
+def around(text: bytes, start: int, end: int) -> tuple[int, int]:
+    """Widen part of a text to whole lines, and their neighbours."""
+    start, end = start + 1, max(end - 1, 0)
+    for _ in range(CONTEXT + 1):
+        start = text.rfind(b"\n", 0, max(start - 1, 0)) + 1
+        end = text.find(b"\n", end) + 1 or len(text)
+    return start, end
+
+
+def _shared_start(left: bytes, right: bytes) -> int:
+    lengths = range(1, min(len(left), len(right)) + 1)
+    return bisect_left(lengths, True, key=lambda length: not left.startswith(right[:length]))
+
+
 def _changes(before: bytes, after: bytes) -> list[Step]:
-    old, new = split_lines(before), split_lines(after)
-    # Only the part that differs needs its keys, and most edits are to a small part of a file.
-    limit = min(len(old), len(new))
-    head = next((i for i in range(limit) if old[i] != new[i]), limit)
-    tail = next((i for i in range(limit - head) if old[-1 - i] != new[-1 - i]), limit - head)
-    head, tail = max(0, head - CONTEXT), max(0, tail - CONTEXT)
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    # Most edits are to a small part of a file, and only that part is worth splitting into lines.
+    head = _shared_start(before, after)
+    tail = _shared_start(before[head:][::-1], after[head:][::-1])
+    start, end = around(before, head, len(before) - tail + 1)
+    old = split_lines(before[start:end])
+    new = split_lines(after[start : end + len(after) - len(before)])
     extents = windows(align(keys(old), keys(new)), len(old), len(new))
     return [Step("lines", join(old[left]), join(new[right])) for left, right in extents]
 

@@ -43,7 +43,10 @@ def _hits(writing: Writing, target: Target) -> list[_Hit]:
                 extent = slice(run.source, covered)
                 lines = list(zip(draft.keys[extent], draft.marks[extent], strict=True))
                 marks = [m for key, m in lines if m and m.live and has_words(key)]
-                placed = any(has_words(key) and not (m and m.live) for key, m in lines)
+                placed = any(
+                    has_words(key) and not (m and m.live) and line not in target.free
+                    for line, (key, m) in enumerate(lines, run.target)
+                )
                 weight = sum(len(key) + 1 for key, _ in lines)
                 if weight > SHORT or run.length == len(draft.keys):
                     hits.append(_Hit(draft, run, marks, placed))
@@ -66,25 +69,32 @@ def _claim_sure(writing: Writing, target: Target) -> bool:
     hits = _hits(writing, target)
     if not hits:
         return False
-    old = writing.stale or writing.used_before
-    mostly = _share(writing, hits) >= 0.5
-    # Two authors at one task share a line or two. They do not share three distinctive ones.
-    certain = (mostly and not old) or sum(hit.distinct for hit in hits) >= 3
+    mostly = _share(writing, hits) >= (_MOSTLY if writing.late else 0.5)
+    # Two authors at one task share a line or two, but not three distinctive ones. An old edit
+    # must fit better, since boilerplate is written again and again.
+    if writing.stale or writing.used_before:
+        sure = [hit for hit in hits if hit.placed or (mostly and len(hit.marks) > 1)]
+        sure = hits if mostly and sum(hit.distinct for hit in sure) >= 3 else sure
+    elif mostly or (not writing.late and sum(hit.distinct for hit in hits) >= 3):
+        sure = hits
+    else:
+        sure = [hit for hit in hits if hit.placed or (hit.distinct >= 2 and not writing.late)]
     free = len(target.free)
-    for hit in hits:
-        if certain or hit.placed or hit.distinct >= 2 or (mostly and len(hit.marks) > 1):
-            target.claim_run(hit.draft, hit.run)
+    for hit in sure:
+        target.claim_run(hit.draft, hit.run)
     return len(target.free) < free
 
 
 def _claim_alone(writing: Writing, target: Target) -> None:
     """Claim a small remnant of an edit, unless it stands amid lines that someone else wrote."""
     hits = _hits(writing, target)
+    old = writing.stale or writing.used_before or writing.late
+    hits = [hit for hit in hits if not old or hit.distinct >= 2]
     covered = {line for hit in hits for _, line in hit.run.pairs()}
     alone: set[int] = set()
     for gap in target.gaps() if hits else ():
         worded = [line in covered for line in gap if has_words(target.keys[line])]
-        if 2 * sum(worded) > len(worded):
+        if sum(worded) > (_MOSTLY if old else 0.5) * len(worded):
             alone.update(gap)
     for hit in hits:
         if any(line in alone for _, line in hit.run.pairs()):
@@ -102,33 +112,29 @@ def _claim_reflowed(writing: Writing, target: Target) -> None:
                     target.claim(line, mark)
 
 
-def _claim_moved(writing: Writing, target: Target, home: Target | None) -> bool:
-    """Claim what was moved to another file before the commit: whole, or as a long block."""
+def _claim_moved(writing: Writing, target: Target) -> bool:
+    """Claim what was moved to another file before the commit: whole, or as a block."""
     hits = _hits(writing, target)
-    whole = _share(writing, hits) >= _MOSTLY and not writing.used_before
-    known = writing.trusted or (whole and sum(hit.distinct for hit in hits) >= 2)
-    fresh = not writing.stale and (home is not None or _present(writing))
+    share = 0 if writing.used_before else _share(writing, hits)
+    known = writing.trusted or (share >= _MOSTLY and sum(hit.distinct for hit in hits) >= 2)
+    block = 2 if _present(writing) and not writing.stale else 5 if share >= 1 / 3 else None
     free = len(target.free)
     for hit in hits:
-        if known or hit.distinct >= (2 if fresh and _present(writing) else 5):
+        if known or (block and hit.distinct >= block):
             target.claim_run(hit.draft, hit.run)
     return len(target.free) < free
 
 
-def _took_effect(writing: Writing, settled: dict[str, bool]) -> bool:
-    """Say whether a commit shows an edit as made. It may have been left unstaged instead."""
-    worded = [mark for mark in writing.marks if has_words(mark.key)]
-    if not worded:
-        return not writing.late
-    removed_again = any(mark.remover and settled.get(mark.remover.name) for mark in worded)
-    return writing.used_before or removed_again or _present(writing)
-
-
-def _withdraw(writing: Writing, effective: dict[str, bool]) -> None:
+def _withdraw(writing: Writing) -> None:
+    """Drop lines that a later edit took out, unless that edit was left out of the commit."""
+    gone: dict[int, bool] = {}  # lines removed together share their successors
     for draft in writing.drafts:
         for mark in draft.marks:
-            if mark and mark.remover:
-                mark.withdrawn |= mark.remover is writing or effective.get(mark.remover.name, False)
+            if mark and mark.remover and not mark.remover.late:
+                if id(mark.successors) not in gone:
+                    absent = sum(successor.live for successor in mark.successors)
+                    gone[id(mark.successors)] = 2 * absent <= len(mark.successors)
+                mark.withdrawn |= mark.remover is writing or gone[id(mark.successors)]
 
 
 def _homes(writings: Sequence[Writing], renames: Mapping[str, str]) -> dict[str, str]:
@@ -157,18 +163,16 @@ def match(
 
     order = [w for late in (False, True) for w in reversed(writings) if w.late == late]
     placed = [(w, targets[homes[w.name]]) for w in order if homes[w.name] in targets]
-    effective: dict[str, bool] = {}
     for writing in order:
-        _withdraw(writing, effective)
+        _withdraw(writing)
         if target := targets.get(homes[writing.name]):
             # A second look finds what repeated lines hid from the first.
             if _claim_sure(writing, target):
                 _claim_sure(writing, target)
             if target.free and (not writing.stale or _present(writing) or writing.trusted):
                 _claim_reflowed(writing, target)
-        effective[writing.name] = _took_effect(writing, effective)
     for writing, target in placed:
-        if target.free and not writing.stale and not writing.used_before:
+        if target.free:
             _claim_alone(writing, target)
     placed += _moved(order, homes, targets)
     for target in targets.values():
@@ -193,7 +197,7 @@ def _moved(
         live = (mark.key for mark in writing.marks if mark.live)
         votes = Counter(path for key in live for path in list(holders.get(key, ()))[:20])
         for path, _ in votes.most_common(4):
-            if path != home and _claim_moved(writing, targets[path], targets.get(home)):
+            if path != home and writing.movable and _claim_moved(writing, targets[path]):
                 yield writing, targets[path]
 
 
@@ -212,4 +216,6 @@ def remaining(writing: Writing, home: Target | None) -> tuple[Counter[bytes], bo
     if not used and not removed and not (home and (writing.blind or not writing.marks)):
         return None
     counts = Counter(mark.key for mark in left)
+    if writing.late and (not used or any(map(has_words, counts))):
+        return None  # after a rebase, it may belong to a commit that is still to come
     return (counts if any(map(has_words, counts)) else Counter()), used

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agent_git.attribution.evidence import CONTEXT, Draft, Mark, Step, Writing, windows
+from agent_git.attribution.evidence import Draft, Mark, Step, Writing, around, windows
 from agent_git.attribution.similarity import similarity
 from agent_git.git.diff import split_lines
 from agent_git.lineage.align import align
-from agent_git.lineage.keys import SHORT, keys
+from agent_git.lineage.keys import SHORT, has_words, keys
 from agent_git.lineage.reflow import regroup
 from agent_git.model import Verdict
 
@@ -67,10 +67,7 @@ class Sheet:
             at = text.find(found) if text.count(found) == 1 else -1
         if at < 0:
             return step.before, step.after
-        start, end = at + 1, at + len(found) - 1
-        for _ in range(CONTEXT + 1):
-            start = text.rfind(b"\n", 0, max(start - 1, 0)) + 1
-            end = text.find(b"\n", end) + 1 or len(text)
+        start, end = around(text, at, at + len(found))
         head, tail = text[start:at], text[at + len(found) : end]
         return head + step.before + tail, head + step.after + tail
 
@@ -86,7 +83,7 @@ class Sheet:
         verdicts = None if step.verdicts is None else list(step.verdicts)
         yield _Piece(old, split_lines(after), self._fit(old), verdicts)
 
-    def put(self, piece: _Piece, draft: Draft, kept: set[int]) -> None:
+    def put(self, piece: _Piece, draft: Draft, kept: dict[int, int]) -> None:
         places = [place for place in piece.places if place is not None]
         if places and len(places) == len(piece.places) == places[-1] - places[0] + 1:
             span = slice(places[0], places[-1] + 1)
@@ -134,16 +131,16 @@ class Replay:
 
     def _compare(
         self, writing: Writing, sheet: Sheet, piece: _Piece
-    ) -> tuple[Draft, dict[int, None], set[int]]:
-        """Return a piece's draft, the lines that it wrote, and the old lines that it kept."""
+    ) -> tuple[Draft, dict[int, None], dict[int, int]]:
+        """Return a piece's draft, the lines that it wrote, and where it kept old lines."""
         draft = Draft(keys(piece.text), [None] * len(piece.text))
         marks = [None if place is None else sheet.marks[place] for place in piece.places]
-        written, kept = dict.fromkeys(range(len(draft.keys))), set()
+        written, kept = dict.fromkeys(range(len(draft.keys))), {}
         for run in align(piece.old, draft.keys):
             for i, j in run.pairs():
                 if not piece.verdicts or not piece.verdicts[j]:
                     draft.marks[j] = marks[i]
-                    kept.add(i)
+                    kept[i] = j
                     del written[j]
         cuts = [
             None if i in kept else _Cut(key, marks[i], key not in sheet.known)
@@ -179,6 +176,7 @@ class Replay:
                         writing.marks.append(mark)
                         if budget is not None:
                             budget[key] -= 1
+                _link_successors(sheet, piece, draft, kept)
                 sheet.put(piece, draft, kept)
                 applied.append((draft, written))
                 writing.drafts.append(draft)
@@ -191,6 +189,18 @@ class Replay:
         sheet.known.update(mark.key for mark in writing.marks if not mark.withdrawn)
         if writing.stale or writing.used_before:  # it was made on another text than this parent's
             self._cut_at.clear()
+
+
+def _link_successors(sheet: Sheet, piece: _Piece, draft: Draft, kept: dict[int, int]) -> None:
+    """Tell each removed line what was written in its place."""
+    i = j = 0
+    for next_i, next_j in (*kept.items(), (len(piece.old), len(draft.keys))):
+        if i < next_i:
+            successors = [mark for mark in draft.marks[j:next_j] if mark and has_words(mark.key)]
+            for place in piece.places[i:next_i]:
+                if place is not None and (mark := sheet.marks[place]):
+                    mark.successors = successors
+        i, j = next_i + 1, next_j + 1
 
 
 def _as_accepted(verdict: Verdict, key: bytes, proposed: list[bytes]) -> Verdict | None:

@@ -1,6 +1,8 @@
 """How alike two lines are, and whether two authors could both have typed one."""
 
 import re
+from functools import lru_cache
+from itertools import pairwise
 
 from agent_git.lineage.keys import has_words
 
@@ -21,6 +23,12 @@ def distinctive(key: bytes) -> bool:
     return not key.isascii() or len(re.sub(_STOCK_WORDS, b"", key[:_COMPARED])) >= 8
 
 
+@lru_cache(256)
+def _pairs(key: bytes) -> frozenset[tuple[int, int]]:
+    return frozenset(pairwise(key))
+
+
+@lru_cache(1024)
 def similarity(left: bytes, right: bytes) -> float:
     """Return 0 to 1. A line that only gained an ending, such as a comment, counts as similar."""
     from difflib import SequenceMatcher
@@ -28,6 +36,7 @@ def similarity(left: bytes, right: bytes) -> float:
     if not has_words(left) or not has_words(right):
         return 0
     short, long = sorted((left[:_COMPARED], right[:_COMPARED]), key=len)
-    matcher = SequenceMatcher(None, short, long, autojunk=False)
     floor = 0.7 if len(short) >= 3 and short in long else 0
-    return max(floor, matcher.ratio() if matcher.quick_ratio() >= 0.4 else 0)
+    if len(short) > 12 and 4 * len(_pairs(short) & _pairs(long)) < len(_pairs(long)):
+        return floor
+    return max(floor, SequenceMatcher(None, short, long, autojunk=False).ratio())

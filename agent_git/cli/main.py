@@ -1,5 +1,6 @@
 """The two executables. Errors are caught here and nowhere else."""
 
+import gc
 import os
 import sqlite3
 import sys
@@ -8,11 +9,17 @@ from agent_git import progress
 from agent_git.cli import spec
 from agent_git.model import UserError
 
-_QUICK = ("blame", "stats", "show")
+_QUICK = ("blame", "stats", "show", "why", "timeline", "transcript")
 _USER_ERROR, _BUG, _INTERRUPTED = 1, 3, 130
 
 
 def _dispatch(words: list[str]) -> int:
+    if words[:1] == ["hook"]:  # for pre-commit, and a hook script whose Python has gone
+        from agent_git.triggers import worker
+
+        progress.enabled = False
+        sys.argv[1:] = words[1:]
+        worker.main()
     if words[:1] and words[0] in _QUICK:
         command = spec.load(words[0])
         if (values := spec.parse_quickly(command, words[1:])) is not None:
@@ -55,6 +62,7 @@ def run(words: list[str]) -> int:
 
 
 def _main(words: list[str]) -> int:
+    gc.set_threshold(100_000)  # we make many small objects and few cycles
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     return run(words)
 

@@ -25,7 +25,6 @@ class Blame:
     def __init__(self, repo: Repo, commit: str | None, path: str, ranges: Sequence[str]) -> None:
         self._process = repo.start(
             *("blame", "--porcelain", "-w", "--no-ignore-revs-file", "--no-textconv"),
-            "--encoding=UTF-8",
             *(f"-L{lines}" for lines in ranges),
             *([commit] if commit else []),
             *("--", path),

@@ -22,7 +22,7 @@ def read(repo: Repo, refs: Iterable[str], commits: Iterable[str]) -> Iterator[tu
     asked = "".join(f"{commit}\n" for commit in commits).encode()
     if not shown or not asked:  # git would show HEAD
         return
-    options = ("--ignore-missing", "--stdin", "--no-walk=unsorted", "--encoding=UTF-8")
+    options = ("--ignore-missing", "--stdin", "--no-walk=unsorted")
     commit, lines = "", list[bytes]()
     # git turns a NUL inside a note into a newline, so NUL can mark the start of a commit.
     for line in repo.stream("log", *options, "--format=%x00%H%n%N", *shown, stdin=asked):

@@ -16,6 +16,7 @@ _PINNED = (
     "diff.algorithm=myers",
     "diff.indentHeuristic=true",
     "diff.suppressBlankEmpty=false",
+    "i18n.logOutputEncoding=UTF-8",
     "log.showSignature=false",
 )
 _COMMAND = ["git", "--no-optional-locks", *(part for pin in _PINNED for part in ("-c", pin))]

@@ -22,6 +22,8 @@ CREATE TABLE edits (
 );
 CREATE INDEX edits_by_path ON edits (path, time);
 CREATE INDEX edits_by_time ON edits (time);
+-- Whether an edit replaced its whole file, and a checksum of each line that was there before.
+CREATE TABLE backdrops (call, agent, path, overwrites, before, UNIQUE (call, agent, path));
 CREATE TABLE touches (agent, call, pattern, time, pending, root, UNIQUE (call, agent, pattern));
 CREATE INDEX touches_by_time ON touches (time);
 CREATE TABLE traces (id, path, revision, time, style, local, spans, log, UNIQUE (path, id));
@@ -29,6 +31,7 @@ CREATE INDEX traces_by_log ON traces (log);
 -- What the journal said.
 CREATE TABLE made (commit_id TEXT PRIMARY KEY, authored, root);
 CREATE TABLE replaced (commit_id, old, PRIMARY KEY (commit_id, old));
+CREATE INDEX replaced_by_old ON replaced (old);
 -- History and the lineage of its lines.
 CREATE TABLE nodes (
     id INTEGER PRIMARY KEY, commit_id TEXT UNIQUE, parent, jump, depth, base, merge,

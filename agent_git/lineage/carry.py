@@ -58,7 +58,8 @@ class _Carrier:
     def restyled(self) -> None:
         """Pair lines that stayed in place, with other quotes or commas."""
         for before, after in zip(self.old.spans, self.new.spans, strict=True):
-            for run in align(self.old.original[before], self.new.original[after]):
+            old, new = self.old.original[before], self.new.original[after]
+            for run in align(old, new) if old and new else ():
                 for i, j in run.pairs():
                     self.pair(before.start + i, after.start + j)
 
@@ -68,7 +69,12 @@ class _Carrier:
             k for k in self.old.original[run.source : run.source + run.length] if has_words(k)
         ]
         weight = sum(map(len, worded))
-        if len(worded) > 1 and weight >= _BLOCK:
+        before, after = (
+            (run.source - 1, run.target - 1),
+            (run.source + run.length, run.target + run.length),
+        )
+        follows_moved = any(i in self.sources.get(j, ()) for i, j in (before, after))
+        if follows_moved or (len(worded) > 1 and weight >= _BLOCK):
             return True
         left_alone = self.old.stands_alone(run.source, run.length)
         arrived_alone = self.new.stands_alone(run.target, run.length)
@@ -77,9 +83,7 @@ class _Carrier:
             alone = left_alone + arrived_alone
             return unique or (alone == 2 and weight > 0) or (alone == 1 and weight >= _DISTINCT)
         if len(worded) > 1:
-            return ((left_alone or arrived_alone) and weight >= _DISTINCT) or (
-                left_alone and arrived_alone
-            )
+            return left_alone + arrived_alone >= (1 if weight >= _DISTINCT else 2)
         return left_alone and arrived_alone and weight >= 2 * SHORT
 
     def moved(self) -> None:

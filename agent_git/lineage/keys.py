@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from zlib import crc32
 
+from agent_git.git.diff import split_lines
+
 _QUOTES = bytes.maketrans(b"'`", b'""')
 _CURLY = re.compile(b"\xe2\x80[\x98\x99\x9c\x9d]")
 _BOM = b"\xef\xbb\xbf"
@@ -20,6 +22,11 @@ def keys(lines: Sequence[bytes]) -> list[bytes]:
         text = _CURLY.sub(b'"', text.replace(_BOM, b""))
     text = text.replace(b",)", b")").replace(b",]", b"]").replace(b",}", b"}")
     return (text + b"\n").replace(b",\n", b"\n").replace(b";\n", b"\n").split(b"\n")[:-1]
+
+
+def checksums(text: bytes) -> list[int]:
+    """A number for the key of each of a file's lines."""
+    return list(map(crc32, keys(split_lines(text))))
 
 
 def has_words(key: bytes) -> bool:

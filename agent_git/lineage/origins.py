@@ -6,7 +6,6 @@ made by joining several has a negative origin, which stands for the list of thei
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count
 from typing import NamedTuple, TypeAlias
 
 from agent_git.git.diff import DiffHunk, FileDiff
@@ -159,22 +158,22 @@ class Deriver:
         removed = [list(first.removed(n)) for n in range(len(first.files))]
         if self._others:  # a file taken whole can differ outside the hunks
             removed = [list(enumerate(old)) for old in first.old[: len(first.files)]]
-        now: set[int] = set()
+        gone = set(expand([origin for file in removed for _, origin in file])) - {UNTRACKED}
+        for origins, _ in results:
+            if gone:  # a line that was moved or wrapped may live on
+                gone.difference_update(expand(origins))
         seen = {UNTRACKED}
-        if any(removed):
-            now.update(*(expand(origins) for origins, _ in results))
         brings = bool(self._others) or len(first.old) > len(first.files)
         if brings:
             seen.update(*map(expand, first.old[: len(first.files)]))
-        now.add(UNTRACKED)
         changes = []
-        for number, version in zip(range(len(results)), count(first_id), strict=False):
+        for number, version in enumerate(range(first_id, first_id + len(results))):
             file, (origins, new) = first.files[number], results[number]
             lost = []
             for line, origin in removed[number]:
                 for member in expand([origin]) if origin < 0 else (origin,):
-                    if member not in now:
-                        now.add(member)  # so that a wrapped line is lost once
+                    if member in gone:
+                        gone.remove(member)  # so that a wrapped line is lost once
                         lost.append((line, member))
             arrived = sorted(set(expand(origins)) - seen) if brings else []
             seen.update(arrived)

@@ -1,30 +1,42 @@
 """Finds text that is the same but for where its lines break."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
-
-from agent_git.lineage.keys import SHORT
+from itertools import pairwise
 
 # Wrapping adds commas, parentheses and backslashes, and repeats a comment's marker.
 _ADDED = b"(),;\\"
 _COMMENT = b"#/*"
-_BREAK = b"\n"
+_BREAK = b"\n"  # stands for a blank or missing line, which no group crosses
+_CANDIDATES = 16
 
 
-class _Stream:
-    """Lines run together. A None among them is a break that no group crosses."""
-
+class _Side:
     def __init__(self, keys: Sequence[bytes | None]) -> None:
         self.keys = keys
-        self.parts = [
-            key.translate(None, _ADDED).lstrip(_COMMENT) if key else _BREAK for key in keys
-        ]
-        self.offsets = [0, *accumulate(map(len, self.parts))]
-        self.text = b"".join(self.parts)
+        self.parts = [k.translate(None, _ADDED).lstrip(_COMMENT) if k else _BREAK for k in keys]
+        self.lines: dict[bytes, list[int]] = {}
+        for line, part in enumerate(self.parts):
+            self.lines.setdefault(part, []).append(line)
+        self.ordered = sorted(self.lines)
 
-    def opening(self, line: int) -> bytes:
-        start = self.offsets[line]
-        return self.text[start : start + SHORT].partition(_BREAK)[0]
+    def continuations(self, other: "_Side") -> Iterator[tuple[int, int]]:
+        """Pair a line with each line of `other` that starts as it and the line after it do."""
+        seen: dict[bytes, int] = {}
+        for line, (part, following) in enumerate(pairwise(self.parts)):
+            if not part or _BREAK in (part, following):
+                continue
+            opening = part + following[:1]
+            at = bisect_left(other.ordered, opening)
+            for whole in other.ordered[at : at + _CANDIDATES]:
+                if not whole.startswith(opening):
+                    break
+                # The nth copy of a repeated line is most likely the nth copy on the other side.
+                seen[whole] = turn = seen.get(whole, -1) + 1
+                start = max(0, min(turn - _CANDIDATES // 2, len(other.lines[whole]) - _CANDIDATES))
+                yield from (
+                    (line, found) for found in other.lines[whole][start : start + _CANDIDATES]
+                )
 
     def with_closers(self, start: int, end: int, depth: int) -> int:
         """Take in following lines of bare parentheses, until as many are open as `depth`."""
@@ -37,7 +49,7 @@ class _Stream:
         return text.count(b"(") - text.count(b")")
 
 
-def _group(old: _Stream, new: _Stream, i: int, j: int) -> list[tuple[int, int]] | None:
+def _group(old: _Side, new: _Side, i: int, j: int) -> list[tuple[int, int]] | None:
     """Pair lines from `i` and `j` on, until both sides end a line together."""
     pairs, start = [(i, j)], (i, j)
     left, right = old.parts[i], new.parts[j]
@@ -62,24 +74,15 @@ def regroup(
     old_keys: Sequence[bytes | None], new_keys: Sequence[bytes | None]
 ) -> Iterator[list[tuple[int, int]]]:
     """Yield groups of (old line, new line) whose text overlaps."""
-    old, new = _Stream(old_keys), _Stream(new_keys)
-    starts: dict[bytes, list[int]] = {}
-    for j in reversed(range(len(new_keys))):
-        if new.parts[j] and (opening := new.opening(j)[:4]):
-            starts.setdefault(opening, []).append(j)
-            if len(opening := new.opening(j)) == SHORT:
-                starts.setdefault(opening, []).append(j)
+    if not any(old_keys) or not any(new_keys):
+        return
+    old, new = _Side(old_keys), _Side(new_keys)
+    starts = {*old.continuations(new), *((i, j) for j, i in new.continuations(old))}
     taken: set[int] = set()
-    i = 0
-    while i < len(old_keys):
-        opening = old.opening(i) if old.parts[i] else b""
-        for places in (starts.get(opening, []), starts.get(opening[:4], [])):
-            while places and places[-1] in taken:
-                places.pop()
-            groups = (_group(old, new, i, j) for j in reversed(places[-32:]))
-            if group := next((g for g in groups if g and taken.isdisjoint(j for _, j in g)), None):
-                taken.update(j for _, j in group)
-                i = max(line for line, _ in group)
-                yield group
-                break
-        i += 1
+    last = -1
+    for i, j in sorted(starts):
+        group = _group(old, new, i, j) if i > last and j not in taken else None
+        if group and taken.isdisjoint(line for _, line in group):
+            taken.update(line for _, line in group)
+            last = max(line for line, _ in group)
+            yield group

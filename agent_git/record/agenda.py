@@ -93,6 +93,13 @@ def prepare(
         "followed", {r: tip for r, tip in project.notes.tips.items() if is_ours(r) or r in peers}
     )
     forget_totals(project, ours)
+    for commit in (
+        ours if followed is not None else ()
+    ):  # a late note reaches the copies of its commit
+        reopen(project, "commit_id IN (SELECT commit_id FROM replaced WHERE old = ?)", commit)
+        if node := project.graph.find(commit):
+            same = "authored = ? AND email = ? AND subject = ? AND id != ?"
+            reopen(project, same, node.authored, node.email, node.subject, node.id)
     for commit in {*journal, *theirs}:
         reopen(project, "commit_id = ?", commit)
     reopen(project, "committed > ?", news.earliest - 1)

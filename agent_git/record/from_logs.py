@@ -10,10 +10,12 @@ from agent_git.lineage.keys import keys, signature
 from agent_git.model import Verdict
 from agent_git.record.subject import HORIZON_SECONDS, Subject, hashes, read_working_file
 
-_EDITS_PER_FILE = 2000
+_OLD_EDITS = 500  # of one file, from before its last commit
 _RECENT_EDITS = 300  # of other files, from which text may have been moved
 _RECENT_SECONDS = 14 * 86400
 _LISTED = "SELECT id, path, time, root, moved_from, signature FROM edits"
+# What is committed in its own file, on whatever branch, was not moved to another.
+_TAKEN = "SELECT 1 FROM spends WHERE evidence = {} AND node != ? AND used AND remaining = x''"
 # git's dates are whole seconds, so an edit can be stamped later than the commit that holds it.
 _ROUNDING = 1
 
@@ -45,6 +47,8 @@ def _writing(
     writing.proposed, writing.moved_from = proposed, moved_from and os.fsdecode(moved_from)
     writing.remaining, writing.used_before, writing.stale = left, used, stale
     writing.late = time >= subject.node.authored + _ROUNDING
+    taken = subject.project.index.column(_TAKEN.format("?"), name, subject.node.id)
+    writing.movable = not writing.late and not taken
     if root and root != edit_root and _in_other_worktree(writing, edit_root):
         return None
     return writing
@@ -58,11 +62,15 @@ def edits(subject: Subject, root: str | None) -> tuple[list[Writing], set[str]]:
     found: dict[int, Writing | None] = {}
     paths = set()
     for home, version in subject.files.items():
-        since = subject.previous_time(home) - HORIZON_SECONDS
+        previous = subject.previous_time(home)
+        since = previous - HORIZON_SECONDS
         names = list(dict.fromkeys((home, version.old_path or home)))
         for name in names:  # grows, as renames are followed back
-            query = f"{_LISTED} WHERE path = ? AND time > ? AND time < ? ORDER BY time DESC LIMIT ?"
-            for row in index.execute(query, (os.fsencode(name), since, until, _EDITS_PER_FILE)):
+            query = f"{_LISTED} WHERE path = ? AND time > ? AND time < ? ORDER BY time DESC"
+            older = 0
+            for row in index.execute(query, (os.fsencode(name), since, until)):
+                if (older := older + (row[2] < previous)) > _OLD_EDITS:
+                    break
                 if writing := _writing(subject, row, home, root):
                     found[row[0]] = writing
                     paths.add(home)
@@ -71,10 +79,12 @@ def edits(subject: Subject, root: str | None) -> tuple[list[Writing], set[str]]:
                         subject.renames.setdefault(writing.moved_from, home)
     holders = {h: home for home, signed in subject.signatures.items() for h in signed}
     added = set(holders)
-    query = f"{_LISTED} WHERE time > ? AND time < ? ORDER BY time DESC LIMIT ?"
     latest = index.column("SELECT MAX(time) FROM edits WHERE time < ?", until)[0]
-    since = min(subject.node.authored, latest) - _RECENT_SECONDS
-    for row in index.execute(query, (since, until, _RECENT_EDITS)) if len(added) > 1 else ():
+    window = min(subject.node.authored, latest) - _RECENT_SECONDS, subject.node.authored + _ROUNDING
+    recent = f"{_LISTED} WHERE time > ? AND time < ? ORDER BY time DESC LIMIT {_RECENT_EDITS}"
+    taken = _TAKEN.format("'edit ' || id")
+    query = f"SELECT * FROM ({recent}) WHERE NOT EXISTS ({taken})"
+    for row in index.execute(query, (*window, subject.node.id)) if len(added) > 1 else ():
         shared = added.intersection(hashes(row[5]))
         if len(shared) > 1 and (row[0] in found or _mostly(shared, row[5])):
             found[row[0]] = found.get(row[0]) or _writing(subject, row, None, root)

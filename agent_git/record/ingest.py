@@ -49,7 +49,7 @@ def _locate(scope: Scope, path: str) -> tuple[str, bytes] | None:
 
 def _edit_rows(edit: Edit, scope: Scope) -> Iterator[tuple[str, Row]]:
     from agent_git.attribution.evidence import encode, steps_of
-    from agent_git.lineage.keys import keys, signature
+    from agent_git.lineage.keys import checksums, keys, signature
 
     if place := _locate(scope, edit.path):
         call, steps = edit.call, steps_of(edit)
@@ -58,6 +58,9 @@ def _edit_rows(edit: Edit, scope: Scope) -> Iterator[tuple[str, Row]]:
             changed |= set(keys(step.before.split(b"\n"))) ^ set(keys(step.after.split(b"\n")))
         source = _locate(scope, edit.moved_from) if edit.moved_from else None
         proposed = None if edit.proposed is None else encode(edit.proposed)
+        old = None if edit.before is None else array("I", checksums(encode(edit.before))).tobytes()
+        overwrites = bool(edit.after) and not edit.targeted
+        yield "backdrops", (_plain(call.id), call.agent, place[1], overwrites, old)
         yield (
             "edits",
             (
@@ -116,6 +119,8 @@ _STATEMENTS = {
     " ON CONFLICT DO UPDATE SET (model, detail, signature, body)"
     " = (excluded.model, excluded.detail, excluded.signature, excluded.body)"
     " WHERE excluded.detail > detail",
+    "backdrops": "INSERT INTO backdrops VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+    " SET before = IFNULL(before, excluded.before), overwrites = overwrites AND excluded.overwrites",
     "touches": "INSERT OR IGNORE INTO touches VALUES (?, ?, ?, ?, ?, ?)",
     "traces": "INSERT OR IGNORE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
     "conversations": "INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)",

@@ -95,8 +95,9 @@ class CallReader(ABC):
 
     def _with_earlier_text(self, finding: Edit | Touch) -> Edit | Touch:
         for path in paths(finding):
-            start = self.cursor.get("seen", {}).pop(path, None)
+            start = self.cursor.get("seen", {}).get(path)
             if start and isinstance(finding, Edit) and finding.before is None and finding.after:
+                del self.cursor["seen"][path]
                 with suppress(OSError, *UNREADABLE):
                     before = self.shown(jsonl.row_at(self.log, start), path)
                     if before is not None:

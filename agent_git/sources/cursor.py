@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from agent_git.model import Call, Conversation, Finding, Message
-from agent_git.sources import jsonl, registry, stores, tools
+from agent_git.sources import agent_hooks, jsonl, registry, stores, tools
 from agent_git.sources.fields import entries, prose, text
 from agent_git.sources.jsonl import Row
 from agent_git.sources.protocol import Cursor, Scope
@@ -53,7 +53,8 @@ def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
             use = Use(
                 call, text(block["name"]), block.get("input"), workspace or project, "unlogged"
             )
-            yield from tools.findings(use, _READERS)
+            if not agent_hooks.covers(conversation):
+                yield from tools.findings(use, _READERS)
 
     found = chain(jsonl.findings(log, state, parse), [Conversation(AGENT, conversation, now)])
     yield from tools.involved(found, workspace or project, scope, cursor)
