@@ -1,29 +1,107 @@
 """git agent install, git agent uninstall"""
 
 import os
-import shlex
-import sys
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Annotated
 
-from agent_git.project import INSTALLED, Project
-from agent_git.record import journal
+from agent_git.cli.spec import Option
+from agent_git.model import UserError
+from agent_git.project import Project
+from agent_git.triggers import agent_settings, everywhere, installing, sharing
 from agent_git.triggers.catch_up import Wanted, catch_up, with_project
+from agent_git.triggers.receipt import Receipt
+from agent_git.views.summary import backfill_summary
+from agent_git.views.terminal import safe
+
+_NEXT = """Every commit is recorded from now on. Try:
+    git agent-blame FILE    who wrote each line
+    git agent stats         totals by agent and model
+    git agent status        check the set-up"""
+
+Global = Annotated[
+    bool, Option("--global", help="Every repository that your logs name, and future clones.")
+]
 
 
-def install() -> None:
+def _say(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(safe(line), flush=True)
+
+
+def _install_here(project: Project, share: Sequence[str] = ()) -> Iterator[str]:
+    yield from installing.install(project.repo)
+    for remote in share:
+        Receipt(project.repo.state_dir).keep_config(installing.config_file(project.repo))
+        yield from sharing.enable(project, remote)
+    done = catch_up(project, Wanted(sweep=True, branches=True))
+    yield from backfill_summary(project, done.examined, done.written)
+
+
+def _uninstall_here(project: Project) -> Iterator[str]:
+    if project.installed:
+        catch_up(project)  # afterwards, nothing would show which commits were watched
+    yield from sharing.disable(project)
+    if Receipt(project.repo.state_dir)["agents"] and not everywhere.receipt()["agents"]:
+        yield from agent_settings.uninstall()
+    yield from installing.uninstall(project.repo)
+
+
+def _in_each(folders: Iterable[str], act: Callable[[Project], Iterator[str]]) -> None:
+    """A repository that refuses stops no other."""
+    for folder in filter(os.path.isdir, folders):
+        _say([f"{folder}:"])
+        try:
+            with_project(lambda p: _say(f"    {line}" for line in act(p)), folder, reading=False)
+        except (UserError, OSError, sqlite3.Error) as error:
+            _say([f"    passed over: {error}"])
+
+
+def _install_as_global(project: Project) -> Iterator[str]:
+    if not project.installed:  # or else `uninstall --global` is not the one to undo it
+        everywhere.receipt().add("repositories", project.repo.top or project.repo.git_dir)
+    yield from _install_here(project)
+
+
+def _hook_agents(receipt: Receipt) -> None:
+    receipt.add("agents", "hooked")
+    _say(agent_settings.install())
+
+
+def install(
+    share: Annotated[
+        Sequence[str], Option("--share", metavar="REMOTE", help="Share notes through a remote.")
+    ] = (),
+    agent_hooks: Annotated[
+        bool, Option("--agent-hooks", help="Also capture what agents' shell commands write.")
+    ] = False,
+    everything: Global = False,
+) -> None:
     """Record every commit from now on, and examine earlier ones."""
 
     def job(project: Project) -> None:
-        repo = project.repo
-        with open(os.path.join(os.path.dirname(__file__), "../../hooks/git-hook")) as template:
-            script = template.read().replace("@PYTHON@", shlex.quote(sys.executable))
-        for name in ("post-commit", "post-merge", "post-rewrite", "post-applypatch"):
-            path = os.path.join(repo.common_dir, "hooks", name)
-            with open(path, "w") as file:
-                file.write(script)
-            os.chmod(path, 0o755)
-        if not project.installed:
-            journal.start(repo)
-            open(os.path.join(repo.state_dir, INSTALLED), "w").close()
-        catch_up(project, Wanted(sweep=True, branches=True))
+        _say(_install_here(project, share))
+        if agent_hooks:
+            _hook_agents(Receipt(project.repo.state_dir))
 
-    with_project(job, reading=False)
+    if not everything:
+        with_project(job, reading=False)
+    elif share:
+        raise UserError("--share names one repository's remote; use it there, without --global")
+    else:
+        _say(everywhere.invite_future_clones())
+        _in_each(everywhere.logged_repositories(), _install_as_global)
+        if agent_hooks:
+            _hook_agents(everywhere.receipt())
+    print(_NEXT)
+
+
+def uninstall(everything: Global = False) -> None:
+    """Stop recording, and put hooks and settings back. Notes are kept."""
+    if everything:
+        _in_each(everywhere.receipt()["repositories"], _uninstall_here)
+        _say(agent_settings.uninstall())
+        _say(everywhere.stop_inviting())
+    else:
+        with_project(lambda project: _say(_uninstall_here(project)), reading=False)
+    print("Uninstalled. The notes are kept, and blame still reads them.")

@@ -1,0 +1,140 @@
+"""`install --global`: the repositories that the logs name, and git's template for future ones."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from agent_git.git import process
+from agent_git.git.repo import Repo, read_text
+from agent_git.model import Edit
+from agent_git.progress import track
+from agent_git.project import INSTALLED
+from agent_git.sources import agent_hooks, registry
+from agent_git.sources.protocol import Scope
+from agent_git.triggers import hook_files, installing
+from agent_git.triggers.installing import INVITED
+from agent_git.triggers.receipt import Receipt
+
+_SETTING = "init.templateDir"
+
+
+def receipt() -> Receipt:
+    return Receipt(os.path.dirname(agent_hooks.folder()), "global.json")
+
+
+def _top(path: str) -> str | None:
+    while not os.path.lexists(os.path.join(path, ".git")):
+        if path == (path := os.path.dirname(path)):
+            return None
+    return path
+
+
+def logged_repositories() -> list[str]:
+    """Find the work trees where agents ran or wrote."""
+    places: set[str] = set()
+
+    class Anywhere(Scope):
+        """Wants nothing, but hears of each folder and file as a source asks about it."""
+
+        def locate(self, path: str) -> None:
+            places.add(path)
+
+    scope = Anywhere(())
+    logs = []
+    for source in map(registry.load, set(registry.present()) - {"agent-trace"}):
+        with suppress(OSError):
+            logs += [(source, log) for log in source.logs(scope)]
+    for source, log in track(logs, "Looking for repositories"):
+        with suppress(Exception):  # one unreadable log must hide nothing else
+            places.update(f.path for f in source.read(log, {}, scope) if isinstance(f, Edit))
+    tops = {_top(place) for place in places if os.path.isabs(place)}
+    return sorted({os.path.realpath(top) for top in tops if top})
+
+
+def _git_config(*args: str) -> str:
+    return os.fsdecode(process.run("config", *args, check=False)).removesuffix("\n")
+
+
+def _global_config() -> str:
+    """The file that `git config --global` writes."""
+    usual = os.path.expanduser("~/.gitconfig")
+    base = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    other = os.path.join(base, "git", "config")
+    chosen = other if os.path.exists(other) and not os.path.exists(usual) else usual
+    return os.environ.get("GIT_CONFIG_GLOBAL") or chosen
+
+
+def _own_template() -> str:
+    return os.path.join(os.path.dirname(receipt().path), "template")
+
+
+def _copy_default_template(folder: str) -> None:
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as scratch:
+        process.run("init", "--quiet", "--bare", scratch)
+        not_template = shutil.ignore_patterns("HEAD", "config", "objects", "refs", "reftable")
+        shutil.copytree(scratch, folder, ignore=not_template, dirs_exist_ok=True)
+
+
+def invite_future_clones() -> Iterator[str]:
+    """Add our hooks to the user's template, or to a copy of git's."""
+    kept = receipt()
+    personal = _git_config("--global", "--includes", "--type=path", _SETTING)
+    template = os.path.realpath(personal or _own_template())
+    if not personal:
+        kept.keep_config(_global_config())
+        _copy_default_template(template)  # git takes it from the system's setting, if any
+        process.run("config", "--global", _SETTING, template.replace(os.sep, "/"))
+    kept.add("templates", template)
+    for name in ("hooks", "agent-git"):
+        kept.make_folder(os.path.join(template, name))
+    hook_files.add(os.path.realpath(os.path.join(template, "hooks")))
+    hook_files.write(os.path.join(template, "agent-git", INVITED), installing.marker_text())
+    yield f"Future clones get our hooks from {template}."
+    if folder := _git_config("--global", "--includes", "--type=path", "core.hooksPath"):
+        if os.path.isabs(folder):  # where git looks instead; our hook there sees the invitation
+            kept.add("hooks", os.path.realpath(folder))
+            installing.join(os.path.realpath(folder), kept.path)
+            hook_files.add(os.path.realpath(folder))
+        else:
+            yield "core.hooksPath hides them, so run `git agent install` in each new clone."
+
+
+def stop_inviting() -> Iterator[str]:
+    import shutil
+
+    kept = receipt()
+    for template in kept["templates"]:
+        hook_files.remove(os.path.realpath(os.path.join(template, "hooks")))
+        with suppress(FileNotFoundError):
+            os.remove(os.path.join(template, "agent-git", INVITED))
+    for folder in kept["hooks"]:
+        yield from installing.leave(folder, kept.path)
+    own = os.path.realpath(_own_template())
+    if os.path.realpath(_git_config("--global", "--type=path", _SETTING)) == own:
+        _git_config("--global", "--unset", _SETTING)
+    shutil.rmtree(own, ignore_errors=True)
+    kept.restore_config(_global_config())
+    kept.discard()
+
+
+def accept_invitation(repo: Repo, just_committed: bool) -> bool:
+    """Turn a clone's invitation into an installation, or leave if it has been withdrawn."""
+    invitation = os.path.join(repo.state_dir, INVITED)
+    if not read_text(invitation):
+        return False
+    if not receipt()["templates"]:
+        installing.uninstall(repo)
+        return False
+    # git copies the template before it makes `objects`, unless `git init` is run a second time.
+    objects = os.path.join(repo.common_dir, "objects", "info")
+    if os.path.isdir(objects) and os.stat(invitation).st_mtime_ns <= os.stat(objects).st_mtime_ns:
+        hook_files.write(os.path.join(repo.state_dir, INSTALLED), installing.marker_text())
+    installing.activate(repo, include_latest=just_committed)
+    os.chmod(repo.state_dir, 0o700)
+    receipt().add("repositories", repo.top or repo.git_dir)
+    with suppress(FileNotFoundError):
+        os.remove(invitation)
+    return True

@@ -1,0 +1,93 @@
+"""What pre-commit runs for the hook id `agent-git`. It passes variables, not git's input."""
+
+import os
+import shlex
+import sys
+
+from agent_git.git.repo import Repo, read_text
+from agent_git.project import INSTALLED, Project
+from agent_git.record import journal
+from agent_git.triggers import hook_files, installing
+from agent_git.triggers.catch_up import Wanted, catch_up, with_project
+from agent_git.triggers.receipt import Receipt
+from agent_git.views.summary import backfill_summary
+
+_HINT = """agent: commits are recorded one commit late. To record them at once, rebases too, add
+    default_install_hook_types: [pre-commit, post-commit, post-merge, post-rewrite]
+to .pre-commit-config.yaml, and run `pre-commit install` again."""
+# git runs an alias at the top of the work tree; with GIT_DIR set, a subfolder would pass for it.
+_RETURN = 'test -z "$GIT_PREFIX" || { export GIT_WORK_TREE="$PWD"; cd "./$GIT_PREFIX"; };'
+
+
+def _hook(repo: Repo, name: str) -> str:
+    return os.path.join(repo.common_dir, "hooks", name)
+
+
+def _ours_runs(repo: Repo, name: str) -> bool:
+    """Our own script may be installed as well."""
+    return hook_files.is_ours(hook_files.slot(os.path.dirname(_hook(repo, name)), name))
+
+
+def _just_committed(repo: Repo) -> bool:
+    """Tell the post-commit stage from the pre-commit stage, as pre-commit does not."""
+    head, index = repo.commit("HEAD"), os.environ.get("GIT_INDEX_FILE")
+    if not head or not index or not hook_files.is_pre_commits(_hook(repo, "post-commit")):
+        return False
+    if not os.environ.get("GIT_AUTHOR_DATE", "").startswith(f"@{head.authored} "):
+        return False
+    staged = ("diff-index", "--cached", "--name-only", "HEAD", "--")
+    return not repo.run(*staged, env={"GIT_INDEX_FILE": os.path.abspath(index)})
+
+
+def _add_aliases(repo: Repo) -> None:
+    """pre-commit's environment is not on PATH."""
+    receipt, python = Receipt(repo.state_dir), shlex.quote(sys.executable.replace(os.sep, "/"))
+    receipt.keep_config(installing.config_file(repo))
+    for key, command in (("alias.agent", ""), ("alias.agent-blame", " blame")):
+        if key in receipt["settings"] or key not in repo.config:
+            receipt.add("settings", key)
+            repo.run("config", "--local", key, f"!{_RETURN} {python} -E -P -m agent_git{command}")
+
+
+def _hint_once(repo: Repo) -> None:
+    hook, receipt = _hook(repo, "post-commit"), Receipt(repo.state_dir)
+    if not (hook_files.is_pre_commits(hook) or receipt["hinted"]):
+        receipt.add("hinted", "stages")
+        print(_HINT, file=sys.stderr)
+
+
+def _stage(repo: Repo) -> list[str] | None:
+    """Return the worker's arguments, or None where a later stage will do the work."""
+    if rewrite := os.environ.get("PRE_COMMIT_REWRITE_COMMAND"):
+        return ["post-rewrite", rewrite] if rewrite == "rebase" else None
+    rebasing = ("rebase-merge", "rebase-apply/rebasing")
+    if any(os.path.exists(os.path.join(repo.git_dir, name)) for name in rebasing):
+        return None
+    if "PRE_COMMIT_IS_SQUASH_MERGE" in os.environ:
+        return ["post-merge"]
+    return ["post-commit", "HEAD"] if _just_committed(repo) else ["pre-commit"]
+
+
+def _backfill(project: Project) -> None:
+    done = catch_up(project, Wanted(sweep=True, branches=True))
+    for line in backfill_summary(project, done.examined, done.written):
+        print(f"agent: {line}", file=sys.stderr)
+
+
+def prepare(repo: Repo) -> list[str] | None:
+    """Activate the repository if need be, and return the worker's arguments, if it has work."""
+    stage = _stage(repo)
+    if not stage or _ours_runs(repo, "post-commit" if stage == ["pre-commit"] else stage[0]):
+        return None
+    marker = read_text(os.path.join(repo.state_dir, INSTALLED))
+    if marker != installing.marker_text() and not (marker and Receipt(repo.state_dir)["hooks"]):
+        _add_aliases(repo)
+        installing.activate(repo, include_latest=stage[0] == "post-commit")
+    if stage[0] == "post-rewrite":
+        lists = ("rebase-merge/rewritten-list", "rebase-apply/rewritten")
+        pairs = "".join(read_text(os.path.join(repo.git_dir, name)) for name in lists)
+        journal.append(repo, [f"replaced {pair}" for pair in pairs.splitlines()])
+    if not marker:
+        with_project(_backfill, reading=False)
+    _hint_once(repo)
+    return stage
