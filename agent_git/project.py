@@ -60,11 +60,13 @@ class Authorship:
 
     def place(self, origin: int) -> tuple[str, str, int] | None:
         """The commit, path and line where a tracked line began; None if it is uncommitted."""
-        origin = next(filter(None, self._project.ledger.joined.expand([origin])))
-        if split(origin)[0] in self._assumed:
+        if origin < 0:
+            origin = next(filter(None, self._project.ledger.joined.expand([origin])))
+        number, line = split(origin)
+        if number in self._assumed:
             return None
-        version = self.version(origin)
-        return self._project.graph[version.node].commit, version.path, split(origin)[1]
+        version = self._versions.get(number) or self.version(origin)
+        return self._project.graph[version.node].commit, version.path, line
 
     def noted(self, version: Version) -> Sequence[Verdict | None]:
         """A verdict for each line, as far as a version's last new one."""

@@ -97,7 +97,8 @@ def row(job: str, first: Cost, second: Cost, limit: float | None = None) -> None
     ratio = first.seconds / second.seconds
     verdict = "" if limit is None else f"{limit:g}{' (missed)' * (ratio > limit)}"
     times = " | ".join(f"{cost.seconds * 1000:,.0f} ms" for cost in (first, second))
+    peaks = f"{first.megabytes:.0f}, {second.megabytes:.0f}"
     print(
-        f"| {job} | {times} | {ratio:.2f} | {verdict} | {first.megabytes:.0f}, {second.megabytes:.0f} |",
+        f"| {job} | {times} | {ratio:.2f} | {verdict} | {peaks} |",
         flush=True,
     )

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from agent_git.cli.blame import lines_of, warn_of_gaps
 from agent_git.cli.spec import Argument, Option
+from agent_git.git.repo import read_working_file
 from agent_git.model import UserError
 from agent_git.project import Project
 from agent_git.query.annotate import file_history
-from agent_git.record.subject import read_working_file
 from agent_git.triggers.catch_up import with_project
 from agent_git.views import annotate as view
 from agent_git.views.terminal import code, safe

@@ -8,11 +8,10 @@ from typing import Annotated
 from agent_git.cli.spec import Argument, Json, Option, split_at_dashes
 from agent_git.git.blame import Blame, Blamed
 from agent_git.git.process import GitError
-from agent_git.git.repo import Commit, Repo
+from agent_git.git.repo import Commit, Repo, read_working_file
 from agent_git.model import UserError
 from agent_git.project import Project
 from agent_git.query import blame as query
-from agent_git.record.subject import read_working_file
 from agent_git.triggers.catch_up import Wanted, catch_up, with_project
 from agent_git.views import blame as view
 from agent_git.views.terminal import Screen, print_json

@@ -64,7 +64,11 @@ def run(words: list[str]) -> int:
 def _main(words: list[str]) -> int:
     gc.set_threshold(100_000)  # we make many small objects and few cycles
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    return run(words)
+    status = run(words)
+    if words[:1] and words[0] in _QUICK:
+        sys.stderr.flush()
+        os._exit(status)  # tearing the interpreter down would add a tenth to these
+    return status
 
 
 def main() -> int:

@@ -21,9 +21,14 @@ def _left_out_by_default(path: str) -> bool:
 
 def left_out(repo: Repo, paths: Iterable[str]) -> set[str]:
     """Pick the lock files, sidecars and generated paths, unless marked `agent-git`."""
-    asked = b"".join(os.fsencode(path) + b"\0" for path in set(paths))
-    if not asked:
-        return set()
+    wanted, known = set(paths), repo.left_out
+    if unknown := wanted - known.keys():
+        known |= dict.fromkeys(unknown, False) | dict.fromkeys(_ask_git(repo, unknown), True)
+    return {path for path in wanted if known[path]}
+
+
+def _ask_git(repo: Repo, paths: set[str]) -> set[str]:
+    asked = b"".join(os.fsencode(path) + b"\0" for path in paths)
     command = ("check-attr", "-z", "--stdin", *_ATTRIBUTES)
     if repo.top:
         output = repo.run(*command, stdin=asked)

@@ -51,6 +51,7 @@ class Repo:
         self.state_dir = os.path.join(self.common_dir, "agent-git")
         self._cwd = self.top or self.git_dir
         self._env = {"GIT_DIR": self.git_dir} | ({"GIT_WORK_TREE": self.top} if self.top else {})
+        self.left_out: dict[str, bool] = {}  # what paths.left_out has learnt
         self._reader: subprocess.Popen[bytes] | None = None
 
     def start(self, *args: str, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
@@ -181,3 +182,14 @@ def read_text(path: str) -> str:
             return os.fsdecode(file.read())
     except OSError:
         return ""
+
+
+def read_working_file(top: str, path: str) -> bytes:
+    """Read a file as git would store it; empty if it is gone."""
+    name = os.path.join(top, path)
+    if os.path.islink(name):
+        return os.fsencode(os.readlink(name))
+    if not os.path.isfile(name):
+        return b""
+    with open(name, "rb") as file:
+        return file.read()

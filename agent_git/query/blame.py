@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from agent_git.git.blame import Blamed
 from agent_git.git.diff import split_lines
+from agent_git.git.repo import read_working_file
 from agent_git.lineage.graph import Node
 from agent_git.lineage.origins import UNTRACKED, Origins
 from agent_git.model import Verdict
 from agent_git.project import Authorship, Project
-from agent_git.record.subject import read_working_file
 
 
 class Line(NamedTuple):

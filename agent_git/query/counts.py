@@ -35,7 +35,6 @@ def _count(project: Project, node: Node) -> bytes:
 
 def counted(project: Project, commits: Sequence[str]) -> Iterator[Counted]:
     """Count the commits that the ledger covers. A shallow clone's boundary is never one."""
-    ignored: dict[str, bool] = {}
     for start in track(range(0, len(commits), _BATCH), "Counting lines"):
         batch = commits[start : start + _BATCH]
         among = f"commit_id IN ({','.join('?' * len(batch))}) AND NOT base"
@@ -49,8 +48,7 @@ def counted(project: Project, commits: Sequence[str]) -> Iterator[Counted]:
                 rows = ((node.id, packed[node.id]) for node in missing)
                 project.index.executemany("INSERT OR REPLACE INTO counts VALUES (?, ?)", rows)
         found = [(nodes[c], unpack(packed[nodes[c].id])) for c in batch if c in nodes]
-        paths = {row[0] for _, (_, lines) in found for row in lines} - ignored.keys()
-        ignored |= dict.fromkeys(paths, False) | dict.fromkeys(left_out(project.repo, paths), True)
+        ignored = left_out(project.repo, (row[0] for _, (_, lines) in found for row in lines))
         for node, (noted, lines) in found:
-            kept = [(path, Verdict._make(v), n) for path, v, n in lines if not ignored[path]]
+            kept = [(path, Verdict._make(v), n) for path, v, n in lines if path not in ignored]
             yield Counted(node, noted, kept)

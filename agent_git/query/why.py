@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agent_git.attribution.evidence import Step
 from agent_git.attribution.similarity import similarity
 from agent_git.git.diff import split_lines
-from agent_git.git.repo import Commit
+from agent_git.git.repo import Commit, read_working_file
 from agent_git.index.database import unpack
 from agent_git.lineage.align import align
 from agent_git.lineage.keys import SHORT, keys
@@ -15,7 +15,6 @@ from agent_git.model import Message
 from agent_git.project import Project
 from agent_git.query.blame import Line
 from agent_git.query.transcripts import Transcripts
-from agent_git.record.subject import read_working_file
 
 _SIMILAR = 0.5
 _NEIGHBOURS = (-3, -2, -1, 1, 2, 3)
@@ -74,9 +73,10 @@ def _edit(project: Project, line: Line, path: str, origin: Commit | None) -> Wri
     )
     until = origin.committed + 1 if origin else float("inf")
     values = node and node.id, verdict.agent, verdict.conversation, until
-    ranked = []
+    ranked, spent = [], []
     for call, time, name, model, body, used in project.index.execute(query, values):
         edit = Written(call, time, os.fsdecode(name))
+        spent += [edit] if used and edit.path == path else []
         if at < len(file) and (used or edit.path == path):
             for step in map(Step._make, unpack(body)[0]):
                 # A later overwrite merely repeats the line; a later edit wrote it afresh.
@@ -84,7 +84,9 @@ def _edit(project: Project, line: Line, path: str, origin: Commit | None) -> Wri
                 for likeness, *fit in _fits(step, file, at, verdict.kind == "mixed"):
                     rank = used, edit.path == path, likeness, model == verdict.model, fit, order
                     ranked.append((rank, edit))
-    return max(ranked)[1] if ranked else None
+    if ranked:
+        return max(ranked)[1]
+    return spent[0] if len(spent) == 1 else None  # the line was changed beyond recognition
 
 
 def why(project: Project, line: Line, path: str) -> Reason:

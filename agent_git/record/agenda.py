@@ -7,17 +7,21 @@ from agent_git.git.repo import Commit
 from agent_git.notes.store import is_ours
 from agent_git.project import Project
 from agent_git.record.ingest import News
-from agent_git.sources.peer_notes import REFS as PEER_REFS
 
 _UNDATED_TRACE_SECONDS = 30 * 86400
 
 
 def peer_refs(project: Project) -> dict[str, str]:
     """Map other tools' notes refs, fetched copies too, to their usual names."""
+    others = [ref for ref in project.notes.tips if "/agent-git" not in ref]
+    if not others:
+        return {}
+    from agent_git.sources.peer_notes import REFS
+
     return {
         ref: name
-        for ref in project.notes.tips
-        for name in PEER_REFS
+        for ref in others
+        for name in REFS
         if ref == name or (ref.startswith("refs/notes/remotes/") and ref.endswith(name[10:]))
     }
 

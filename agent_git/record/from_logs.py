@@ -5,10 +5,11 @@ from typing import Any
 
 from agent_git.attribution.evidence import Step, Writing
 from agent_git.git.paths import matches
+from agent_git.git.repo import read_working_file
 from agent_git.index.database import unpack
 from agent_git.lineage.keys import keys, signature
 from agent_git.model import Verdict
-from agent_git.record.subject import HORIZON_SECONDS, Subject, hashes, read_working_file
+from agent_git.record.subject import HORIZON_SECONDS, Subject, hashes
 
 _OLD_EDITS = 500  # of one file, from before its last commit
 _RECENT_EDITS = 300  # of other files, from which text may have been moved

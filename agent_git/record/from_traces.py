@@ -9,12 +9,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from agent_git.git.diff import split_lines
+from agent_git.git.repo import read_working_file
 from agent_git.index.database import unpack
 from agent_git.lineage.align import align
 from agent_git.lineage.keys import keys
 from agent_git.lineage.ledger import Version
 from agent_git.model import Span, Trace, Verdict
-from agent_git.record.subject import Subject, read_working_file
+from agent_git.record.subject import Subject
 
 _TRACES_PER_FILE = 1000
 _CLOCK_SLACK = 60  # seconds by which a record that names its base may follow the commit

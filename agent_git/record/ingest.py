@@ -120,7 +120,7 @@ _STATEMENTS = {
     " = (excluded.model, excluded.detail, excluded.signature, excluded.body)"
     " WHERE excluded.detail > detail",
     "backdrops": "INSERT INTO backdrops VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
-    " SET before = IFNULL(before, excluded.before), overwrites = overwrites AND excluded.overwrites",
+    " SET before = IFNULL(before, excluded.before), overwrites = overwrites & excluded.overwrites",
     "touches": "INSERT OR IGNORE INTO touches VALUES (?, ?, ?, ?, ?, ?)",
     "traces": "INSERT OR IGNORE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
     "conversations": "INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)",

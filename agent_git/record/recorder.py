@@ -15,7 +15,6 @@ from agent_git.record import from_notes
 from agent_git.record.agenda import forget_totals, peer_refs, reopen
 from agent_git.record.examine import Brief, attribute, records
 from agent_git.record.subject import Subject
-from agent_git.sources import peer_notes
 
 _BATCH = 2000  # commits whose notes are held in memory and written together
 
@@ -50,14 +49,22 @@ class Recorder:
     def _has_traces(self) -> bool:
         return bool(self._project.index.column("SELECT 1 FROM traces LIMIT 1"))
 
+    @cached_property
+    def _paired(self) -> dict[int, list[Node]]:
+        from agent_git.record.pairing import pair
+
+        found = map(self._project.graph.find, self._request.commits)
+        nodes = sorted((node for node in found if node), key=lambda node: node.id)
+        return pair(self._project, nodes, self._request.sources)
+
     def _replaced(self, node: Node) -> list[Node]:
         project = self._project
         names = project.index.column("SELECT old FROM replaced WHERE commit_id = ?", node.commit)
         names += project.notes[node.commit].copied_from
         found = [old for name in names if name.isalnum() and (old := project.graph.find(name))]
         found = found or from_notes.copies(project, node)[-1:]
-        if node.commit in self._request.commits:
-            found += self._request.sources
+        if self._request.sources:
+            found += self._paired.get(node.id, ())
         return [old for old in dict.fromkeys(found) if not project.graph.reaches(node, old)]
 
     def _brief(self, node: Node) -> tuple[Brief, bool] | None:
@@ -91,6 +98,8 @@ class Recorder:
     def _read_peers(self, nodes: Sequence[Node]) -> None:
         self._peers = {}
         for ref, name in peer_refs(self._project).items():
+            from agent_git.sources import peer_notes
+
             for commit, content in git_notes.read(
                 self._project.repo, [ref], (n.commit for n in nodes)
             ):

@@ -1,6 +1,5 @@
 """What is being attributed: a commit, or the working tree as if it were one."""
 
-import os
 from array import array
 from collections import Counter
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from agent_git.attribution.evidence import Writing
 from agent_git.attribution.match import match, remaining
 from agent_git.attribution.replay import Sheet
 from agent_git.attribution.target import Target
+from agent_git.git.repo import read_working_file
 from agent_git.index.database import pack, unpack
 from agent_git.lineage.graph import Node
 from agent_git.lineage.ledger import Version
@@ -113,14 +113,3 @@ class Subject:
 class WorkingTree(Subject):
     def content(self, path: str) -> bytes:
         return read_working_file(self.project.repo.top or "", path)
-
-
-def read_working_file(top: str, path: str) -> bytes:
-    """Read a file as git would store it; empty if it is gone."""
-    name = os.path.join(top, path)
-    if os.path.islink(name):
-        return os.fsencode(os.readlink(name))
-    if not os.path.isfile(name):
-        return b""
-    with open(name, "rb") as file:
-        return file.read()

@@ -6,13 +6,14 @@ from array import array
 
 from agent_git.git import diff
 from agent_git.git.diff import DiffHunk, FileDiff, split_lines
+from agent_git.git.repo import read_working_file
 from agent_git.lineage.graph import Node
 from agent_git.lineage.ledger import version_of
 from agent_git.lineage.origins import Origins
 from agent_git.notes.format import Note
 from agent_git.project import Authorship, Project
 from agent_git.record.examine import Brief, attribute
-from agent_git.record.subject import WorkingTree, read_working_file
+from agent_git.record.subject import WorkingTree
 
 _CLOCK_SLACK = 86400  # every edit logged so far counts, even by a clock that runs ahead
 

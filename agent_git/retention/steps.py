@@ -39,7 +39,6 @@ class Steps:
     def __init__(self, project: Project, choice: Choice | None = None) -> None:
         self.project, self._choice = project, choice
         self._authorship = Authorship(project)
-        self._ignored: dict[str, bool] = {}
         self._counts: dict[int, bool] = {}  # by version
 
     def verdict(self, origin: int) -> Verdict:
@@ -68,10 +67,8 @@ class Steps:
         older = older.difference(self._counts, (version.id for version in versions))
         versions = versions + self.project.ledger.where(f"id IN ({','.join(map(str, older))})")
         self._authorship.remember(versions)
-        paths = {version.path for version in versions}.difference(self._ignored)
-        self._ignored |= dict.fromkeys(paths, False)
-        self._ignored |= dict.fromkeys(left_out(self.project.repo, paths), True)
-        self._counts |= {version.id: not self._ignored[version.path] for version in versions}
+        ignored = left_out(self.project.repo, (version.path for version in versions))
+        self._counts |= {version.id: version.path not in ignored for version in versions}
 
     def _followed(self, origins: Iterable[int]) -> list[int]:
         counted = [origin for origin in origins if self._counts[origin >> LINE_BITS]]

@@ -64,16 +64,16 @@ def as_text(screen: Screen, lines: Sequence[Line], blocks: bool) -> Iterator[str
     author_width = max((len(columns[1]) for columns in commits.values()), default=0)
     model_width = max(map(len, models.values()), default=0)
     number_width = max(map(len, numbers), default=0)
+    prefixes: dict[tuple[str | None, Verdict], str] = {}
     for group, number in zip(groups, numbers, strict=True):
-        line = (
-            group[0]
-            if len(group) == 1
-            else next((x for x in group if x.blamed.text.strip()), group[0])
-        )
-        commit, author, date = commits[line.blamed.commit]
-        kind = line.verdict.kind
-        origin = screen.paint(f"{commit} {author:{author_width}} {date}", "dim")
-        who = screen.paint(f"{kind:7} {models[line.verdict]:{model_width}}", kind)
-        yield f"{origin} {who} {number:>{number_width}}) {code(line.blamed.text)}"
+        row, verdict, _ = group[0]
+        if not (prefix := prefixes.get((row.commit, verdict))):
+            commit, author, date = commits[row.commit]
+            origin = screen.paint(f"{commit} {author:{author_width}} {date}", "dim")
+            who = screen.paint(f"{verdict.kind:7} {models[verdict]:{model_width}}", verdict.kind)
+            prefix = prefixes[row.commit, verdict] = f"{origin} {who}"
+        if group[1:]:
+            row = next((line.blamed for line in group if line.blamed.text.strip()), row)
+        yield f"{prefix} {number.rjust(number_width)}) {code(row.text)}"
     yield ""
     yield footer(screen, [line.verdict for line in lines])

@@ -24,7 +24,7 @@ _ESCAPES = {code: repr(chr(code))[1:-1] for code in _INVISIBLE}
 
 def safe(text: str) -> str:
     """Spell out control characters, which could move the cursor or reorder the line."""
-    return text if text.isprintable() else text.translate(_ESCAPES)
+    return text if text.replace("\t", "").isprintable() else text.translate(_ESCAPES)
 
 
 def code(line: bytes) -> str:

@@ -22,14 +22,21 @@ def repo(quiet_repo):
 
 def span(start, end, text=None, **more):
     hashed = text and "sha256:" + hashlib.sha256(text.rstrip("\n").encode()).hexdigest()[:16]
-    return {"start_line": start, "end_line": end, **({"content_hash": hashed} if text else {}), **more}
+    return {
+        "start_line": start,
+        "end_line": end,
+        **({"content_hash": hashed} if text else {}),
+        **more,
+    }
 
 
 def sidecar(repo, name, *ranges, revision="HEAD", folder=None, path="app.py", **conversation):
     record = {
         "version": "0.1.0",
         "timestamp": datetime.fromtimestamp(repo.clock.tick(), UTC).isoformat(),
-        "files": [{"path": path, "conversations": [{"contributor": AI, "ranges": ranges, **conversation}]}],
+        "files": [
+            {"path": path, "conversations": [{"contributor": AI, "ranges": ranges, **conversation}]}
+        ],
     }
     if revision:
         record["vcs"] = {"type": "git", "revision": repo.git("rev-parse", revision)}
@@ -104,9 +111,15 @@ def test_a_sidecar_under_the_home_folder_must_show_that_it_is_about_this_reposit
     at_home = {"folder": repo.home}
     sidecar(repo, "a.json", span(1, 3), revision=None, path="unrelated.py", **at_home)
     sidecar(repo, "b.json", span(1, 3), path="named.py", **at_home)
-    sidecar(repo, "c.json", span(1, 3, function("hashed")), revision=None, path="hashed.py", **at_home)
+    sidecar(
+        repo, "c.json", span(1, 3, function("hashed")), revision=None, path="hashed.py", **at_home
+    )
     repo.commit()
-    assert [repo.kinds(f"{n}.py") for n in ("unrelated", "named", "hashed")] == ["HHH", "AAA", "AAA"]
+    assert [repo.kinds(f"{n}.py") for n in ("unrelated", "named", "hashed")] == [
+        "HHH",
+        "AAA",
+        "AAA",
+    ]
 
 
 def test_backfill_examines_another_authors_commit_that_a_sidecar_names(plain_repo):

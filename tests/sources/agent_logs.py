@@ -40,8 +40,8 @@ class Machine:
         }
         return re.sub(r"@([A-Z_0-9]+)@", lambda found: values.get(found[1], found[0]), text)
 
-    def install(self):
-        fixture = fixture_of(self.agent)
+    def install(self, fixture=None):
+        fixture = fixture or fixture_of(self.agent)
         for path in filter(Path.is_file, fixture.rglob("*")):
             self.write(str(path.relative_to(fixture)), path.read_text("utf-8"))
         return self
