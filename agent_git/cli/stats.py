@@ -60,7 +60,8 @@ def stats(
         tip = repo.commit(commits[-1]) if commits else head
         if since or until:
             commits = committed_between(repo, commits, first, last)
-        wanted = Wanted.covering(repo, commits)
+        whole = not (revisions or since or until)
+        wanted = Wanted(since=0) if whole else Wanted.covering(repo, commits)
         catch_up(project, wanted._replace(tips=[*wanted.tips, *([tip] if tip else [])]))
         found = query.stats(project, commits, tip.id if tip else None, selected, by)
         if as_json:

@@ -45,8 +45,8 @@ class Turns:
             words = prose(row["message"]["content"])
             if row["type"] == "assistant":
                 yield from self._response(row, words)
-            elif words and not words.startswith(_ECHOES) and _is_typed(row):
-                yield Message("user", words, timestamp(row["timestamp"]))
+            elif (typed := _as_typed(words)) and _is_typed(row):
+                yield Message("user", typed, timestamp(row["timestamp"]))
 
     def _response(self, row: Row, words: str) -> Iterator[Message]:
         message = row["message"]
@@ -68,6 +68,14 @@ class Turns:
             self.counted[key] = now_in, now_out
             yield turns[0]._replace(input_tokens=now_in - was_in, output_tokens=now_out - was_out)
             yield from turns[1:]
+
+
+def _as_typed(words: str) -> str:
+    """A slash command that opens with its message goes to the model, and so is a prompt."""
+    if words.startswith("<command-message>"):
+        name, given = (words.partition(f"<command-{tag}>")[2] for tag in ("name", "args"))
+        return f"{name.partition('<')[0]} {given.rpartition('</command-args>')[0]}".strip()
+    return "" if words.startswith(_ECHOES) else words
 
 
 def _is_typed(row: Row) -> bool:
