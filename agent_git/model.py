@@ -67,6 +67,7 @@ class Edit(NamedTuple):
     hunks: tuple[Hunk, ...] = ()
     moved_from: str | None = None
     proposed: str | None = None  # the agent's own text, if a person altered it before accepting
+    targeted: bool = False  # `after` is the whole file, but the tool replaced only a part
 
 
 class Touch(NamedTuple):

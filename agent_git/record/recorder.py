@@ -118,7 +118,8 @@ class Recorder:
         project.index.execute("DELETE FROM spends WHERE node = ?", (node.id,))
         rows = ((name, node.id, *spend) for name, spend in subject.spends.items())
         project.index.executemany("INSERT INTO spends VALUES (?, ?, ?, ?)", rows)
-        if plan[1] or any(v != UNKNOWN for lines in outcome.lines.values() for v in lines.values()):
+        verdicts = (verdict for lines in outcome.lines.values() for verdict in lines.values())
+        if plan[1] or outcome.removed or any(verdict != UNKNOWN for verdict in verdicts):
             tally.examined += 1
             if written := records(subject, outcome, note):
                 project.notes.add(node.commit, written)

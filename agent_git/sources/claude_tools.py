@@ -38,7 +38,7 @@ def edit(use: Use, details: Row) -> Edit | Touch:
     if use.tool == "NotebookEdit":
         if details.get("original_file") and details.get("updated_file"):
             before, after = text(details["original_file"]), text(details["updated_file"])
-            return blank._replace(before=before, after=after)
+            return blank._replace(before=before, after=after, targeted=True)
         return Touch(use.call, (path,))
     if details.get("userModified"):
         steps = use.given.get("edits", [use.given])
@@ -83,7 +83,7 @@ def _replace(blank: Edit, given: Row, details: Row) -> Edit:
     )
     before = blank.before or (None if hunks[0].before else "")
     if before is not None and (after := _replaced(before, hunks)) is not None:
-        return blank._replace(before=before, after=after)
+        return blank._replace(before=before, after=after, targeted=True)
     # The patch has whole lines and the quotes really written, though its tabs have become spaces.
     return blank._replace(before=before, hunks=_hunks(details.get("structuredPatch")) or hunks)
 

@@ -40,6 +40,7 @@ def _change(use: Use) -> Iterator[Edit | Touch]:
         if before is None and (shown.get("isNewFile") or "originalContent" in shown):
             before = ""
         edit = Edit(use.call, path, None if before is None else text(before), shown["newContent"])
+        edit = edit._replace(targeted=use.tool != "write_file")
     else:
         [edit] = tools.write(use) if use.tool == "write_file" else tools.replace(use)
 

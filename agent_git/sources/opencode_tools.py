@@ -55,7 +55,7 @@ def _edit(use: Use) -> Iterator[Edit]:
     before, after = (dig(use.result, "filediff", side) for side in ("before", "after"))
     diff = dig(use.result, "diff")
     if isinstance(before, str) and isinstance(after, str):
-        yield Edit(use.call, use.path, before, after)
+        yield Edit(use.call, use.path, before, after, targeted=True)
     elif isinstance(diff, str) and (hunks := patches.unified_hunks(diff)):
         yield Edit(use.call, use.path, hunks=hunks)
     else:

@@ -1,0 +1,63 @@
+"""Runs each write's check exactly once: its outcome replaces it in one transaction."""
+
+import json
+import os
+import time
+
+from agent_git.index.database import Index
+from agent_git.lineage.keys import checksums
+from agent_git.retention import edit_lines, writes
+from agent_git.retention.event_store import Source, Write, pending
+
+_LEAST_LEEWAY_SECONDS = 5
+_LEEWAY = 0.2  # of the delay: three minutes in fifteen
+
+
+def _reason(index: Index, write: Write, due: float, closing: Source | None) -> Source | None:
+    """Why a check runs now, if it does."""
+    query = (
+        "SELECT 1 FROM conversations WHERE agent = ? AND id = ? AND ended AND time BETWEEN ? AND ?"
+    )
+    if index.column(query, write.agent, write.conversation, write.written_at, due):
+        return "quit"
+    return "15min_check" if due <= time.time() else closing
+
+
+def _in_working_file(write: Write, written: list[edit_lines.Stretch]) -> tuple[bool, int | None]:
+    """Say whether the file exists, and count the lines that it retains."""
+    name = os.path.join(write.root, os.fsdecode(write.path))
+    if not os.path.isfile(name):
+        return False, 0
+    try:
+        with open(name, "rb") as file:
+            text = file.read()
+    except OSError:
+        return True, None
+    known = [edit_lines.completed(stretch, text) for stretch in written]
+    return True, edit_lines.retained(known, checksums(text))
+
+
+def run(index: Index, store: Index, closing: Source | None = None) -> None:
+    """Run the checks whose time has come; with `closing`, all the others too."""
+    for write, due in pending(store):
+        overwrite = writes.next_overwrite(index, write)
+        source = "agent_rewrite" if overwrite else _reason(index, write, due, closing)
+        if not source:
+            continue
+        stored = store.column("SELECT stretches FROM checks WHERE write = ?", write.id)[0]
+        written = [edit_lines.Stretch(*stretch) for stretch in json.loads(stored)]
+        seen = now = time.time()
+        if overwrite:
+            seen, before = overwrite
+            kept = None if before is None else edit_lines.retained(written, before)
+        else:
+            exists, kept = _in_working_file(write, written)
+            source = source if exists else "file_not_found"
+        leeway = max(_LEAST_LEEWAY_SECONDS, _LEEWAY * (due - write.written_at))
+        total = sum(len(stretch.added) for stretch in written)
+        store.execute("DELETE FROM checks WHERE write = ?", (write.id,))
+        store.execute(
+            "INSERT INTO events (write, lines_retained, total_lines_checked, source, checked_at,"
+            " on_time) VALUES (?, ?, ?, ?, ?, ?)",
+            (write.id, kept, total, source, now, abs(seen - due) <= leeway),
+        )
