@@ -1,10 +1,12 @@
 """The files that a report shows, with a verdict for each line."""
 
+import os
 from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from agent_git.git.diff import split_lines
+from agent_git.git.repo import Repo
 from agent_git.model import UNKNOWN, Verdict
 from agent_git.project import Authorship, Project
 from agent_git.query.tree import makeup
@@ -29,6 +31,17 @@ def _by_agents(counts: Mapping[Verdict, int]) -> int:
     return sum(count for verdict, count in counts.items() if verdict.by_agent)
 
 
+def _blobs(repo: Repo, commit: str) -> dict[str, tuple[str, int]]:
+    """Map each file to its blob and its size."""
+    found = {}
+    for entry in repo.run("ls-tree", "-rlz", "--full-tree", commit).split(b"\0")[:-1]:
+        about, _, path = entry.partition(b"\t")
+        _, _, blob, size = about.split()
+        if size.isdigit():
+            found[os.fsdecode(path)] = blob.decode(), int(size)
+    return found
+
+
 def listing(
     project: Project, tip: str, added: Mapping[str, Counter[Verdict]], part: float, code: bool
 ) -> Listing:
@@ -37,13 +50,12 @@ def listing(
     paths = sorted(tree, key=lambda p: (-_by_agents(added.get(p, {})), -_by_agents(tree[p]), p))
     paths = paths[: int(MAX_FILES * part)]
     room, texts = MAX_BYTES * part, {}
-    for path in paths if code else ():
-        # A line takes a byte at least, which saves reading most files that would not fit.
-        if tree[path].total() <= min(room, MAX_FILE_BYTES):
-            content = project.repo.blob(f"{tip}:{path}")
-            if len(content) <= min(room, MAX_FILE_BYTES):
-                room -= len(content)
-                texts[path] = split_lines(content)
+    blobs = _blobs(project.repo, tip) if code else {}
+    for path in filter(blobs.__contains__, paths):
+        blob, size = blobs[path]
+        if size <= min(room, MAX_FILE_BYTES):
+            room -= size
+            texts[path] = split_lines(project.repo.blob(blob))
     node, authorship = project.graph.find(tip), Authorship(project)
     origins = {path: project.ledger.origins(node, path) for path in texts}
     authorship.prepare(origin for lines in origins.values() for origin in lines)

@@ -18,13 +18,13 @@ _OPTIONS = {
     "js": [],
     "css": [],
     "show_legend": False,
-    "range": (0, 100),
-    "y_labels": [{"value": value, "label": f"{value}%"} for value in range(0, 101, 25)],
     "style": Style(label_font_size=12, major_label_font_size=12, title_font_size=12),
 }
 
 
-def _svg(chart: Any, label: str) -> Markup:
+def _svg(chart: Any, label: str, floor: int = 0) -> Markup:
+    chart.range = floor, 100
+    chart.y_labels = [{"value": n, "label": f"{n}%"} for n in range(floor, 101, 20 - floor // 5)]
     root = chart.render_tree()
     for parent in list(root.iter()):
         for child in list(parent):
@@ -56,4 +56,6 @@ def survival(curves: Mapping[str, Sequence[tuple[float, float]]]) -> Markup:
         for age, left in curves.get(kind, ()):
             steps += (age, steps[-1][1]), (age, 100 * left)
         chart.add(kind, steps)
-    return _svg(chart, "Share of lines that survive to each age, by kind")
+    lowest = min(100 * points[-1][1] for points in curves.values())
+    floor = max(floor for floor in (0, 50, 75) if floor <= lowest)
+    return _svg(chart, "Share of lines that survive to each age, by kind", floor)

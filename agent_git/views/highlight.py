@@ -15,7 +15,7 @@ from pygments.token import Comment, Generic, Keyword, Name, Number, String, Text
 from agent_git.model import Verdict
 from agent_git.views.terminal import code
 
-MAX_BYTES = 1_000_000  # in one page; lexing takes about two seconds for each million
+MAX_BYTES = 2_000_000  # in one page; lexing takes over a second for each million
 _MAX_LINE = 2000  # some lexers take quadratic time over minified code
 _COLOURED = (Comment, Keyword, String, Number, Name.Function, Name.Class, Name.Tag, Generic.Heading)
 
