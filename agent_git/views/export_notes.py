@@ -5,7 +5,6 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
-from importlib.resources import files
 from typing import Any
 
 from agent_git.attribution.hashes import content_hash
@@ -24,10 +23,8 @@ GIT_AI_HEADER = f"commit {GIT_AI_REF}\ncommitter git-agent <> 0 +0000\ndata 7\nE
 
 def agent_trace(repo: Repo, name: str, commits: Iterable[Written]) -> Iterator[bytes]:
     """Yield a record for each commit, as a line of JSON."""
-    from jsonschema import Draft202012Validator
+    from agent_git.notes.schema import faults  # jsonschema is slow to import
 
-    schema = json.loads(files("agent_git.notes").joinpath("agent-trace.schema.json").read_bytes())
-    validator = Draft202012Validator(schema, format_checker=Draft202012Validator.FORMAT_CHECKER)
     for node, lines, blobs in commits:
         record = writer.record(node.commit, node.committed, lines)
         record["metadata"][VENDOR]["repository"] = name
@@ -37,7 +34,8 @@ def agent_trace(repo: Repo, name: str, commits: Iterable[Written]) -> Iterator[b
                 covered = text[extent["start_line"] - 1 : extent["end_line"]]
                 extent["content_hash"] = content_hash(covered)
         line = writer.serialise(record)
-        validator.validate(json.loads(line))
+        if found := faults(json.loads(line)):
+            raise ValueError(f"the record of {node.commit} is not valid Agent Trace: {found}")
         yield line
 
 
