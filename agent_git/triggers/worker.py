@@ -68,7 +68,9 @@ def _work(project: Project, hook: str | None) -> None:
         print(f"agent: {found(project, [head.id])}", file=sys.stderr)
     elif hook and done.written and sys.argv[2:] != ["amend"]:
         print(f"agent: {found(project, done.written)}", file=sys.stderr)
-    if schedule.settle_in_hook(project, background=not hook) or (
+    if hook == "check":  # a trial run for `status`
+        print("agent: ready", file=sys.stderr)
+    elif schedule.settle_in_hook(project, background=not hook) or (
         hook and ingest.sweep_due(project.index)
     ):
         start_in_background()

@@ -1,0 +1,1 @@
+"""A small project's history, replayed through the real hooks."""

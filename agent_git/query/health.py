@@ -1,0 +1,156 @@
+"""What the index and the notes say about gaps in the record."""
+
+import os
+import shlex
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from agent_git.project import Project
+from agent_git.query.counts import counted
+from agent_git.sources import agent_trace, registry, trace_json
+
+_MAX_SIDECARS = 200
+_MAX_RECORDS = 200  # validated in each, besides those that were skipped
+_MAX_LISTED = 10
+_EDITS = "SELECT agent, COUNT(*), MAX(time) FROM edits GROUP BY agent"
+
+# cause: how to say it, and what would help
+_CAUSES = {
+    "shell": (
+        "committed here, where a shell command or a copied commit left the author unclear",
+        "git agent install --agent-hooks",
+    ),
+    "unwatched": (
+        "committed by you before installing or in another clone, and in no log",
+        "git agent mark human FILE",
+    ),
+    "unshared": ("in other people's commits that have no note", "git agent fetch"),
+    "theirs": ("unknown in the notes of other people's commits", None),
+}
+
+
+class Check(NamedTuple):
+    area: str
+    message: str
+    fix: str | None = None
+    problem: bool = False
+
+
+def problem(area: str, message: str, fix: str) -> Check:
+    return Check(area, message, fix, True)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def logs(project: Project) -> Iterator[Check]:
+    index, present = project.index, registry.present()
+    edits = {row[0]: row[1:] for row in index.execute(_EDITS)}
+    for source in present:
+        query = "SELECT COUNT(*), TOTAL(relevant) FROM logs WHERE source = ?"
+        total, ours = index.execute(query, (source,)).fetchone()
+        if total or source in registry.AGENTS:
+            noun = "sidecar" if source == "agent-trace" else "log"
+            message = f"{source}: {int(ours):,} of {_count(total, noun)} about this repository"
+            if source in edits:
+                latest = time.strftime("%Y-%m-%d %H:%M", time.localtime(edits[source][1]))
+                message += f"; {_count(edits[source][0], 'edit')}, the last at {latest}"
+            yield Check("logs", message)
+    if absent := [agent for agent in registry.AGENTS if agent not in present]:
+        yield Check("logs", f"not on this machine: {', '.join(absent)}")
+
+
+def _schema_faults(log: str, skipped_rows: set[int]) -> Iterator[tuple[int, str]]:
+    from agent_git.notes.schema import faults
+
+    try:
+        with open(log, "rb") as file:
+            data = file.read(agent_trace.MAX_DOCUMENT_BYTES)
+    except OSError:
+        return
+    for at, (row, value) in enumerate(trace_json.documents(data)):
+        if at < _MAX_RECORDS or row in skipped_rows:
+            for record in trace_json.items(value)[:_MAX_RECORDS]:
+                if isinstance(record, dict) and {"files", "vcs"} & record.keys():
+                    yield from ((row, f"{field}: {fault}") for field, fault in faults(record))
+
+
+def _listed(checks: list[Check]) -> list[Check]:
+    if len(checks) <= _MAX_LISTED:
+        return checks
+    more = Check(checks[0].area, f"and {len(checks) - _MAX_LISTED:,} more like these")
+    return [*checks[:_MAX_LISTED], more]
+
+
+def records(project: Project) -> Iterator[Check]:
+    """List what was skipped, and then sidecars that were read although they are not strict."""
+    skips: dict[bytes, dict[str, list[int]]] = {}
+    for log, row, reason in project.index.execute("SELECT * FROM skips ORDER BY log, row"):
+        skips.setdefault(log, {}).setdefault(reason, []).append(row)
+    query = "SELECT path FROM logs WHERE source = 'agent-trace' AND relevant"
+    sidecars = sorted(project.index.column(query), key=lambda log: log not in skips)
+    skipped, loose, checked = [], [], set(sidecars[:_MAX_SIDECARS])
+    for log in dict.fromkeys([*skips, *sidecars[:_MAX_SIDECARS]]):
+        name, reasons = os.fsdecode(log), skips.get(log, {})
+        rows = {row for rows in reasons.values() for row in rows}
+        found = list(_schema_faults(name, rows)) if log in checked else []
+        for reason, at in reasons.items() if os.path.exists(name) else ():
+            fields = "".join([f"; {fault}" for row, fault in found if row == at[0]][:3])
+            more = f" (and {_count(len(at) - 1, 'more row')})" * (len(at) > 1)
+            message = f"skipped {name}{f':{at[0]}' * bool(at[0])}{more}: {reason}{fields}"
+            mend = f"$EDITOR {shlex.quote(name)} && git agent backfill"
+            upgrade = "pip install --upgrade git-agent-blame  # if the agent's format has changed"
+            skipped.append(problem("records", message, mend if log in checked else upgrade))
+        if found and not reasons:
+            faults = "; ".join(fault for row, fault in found[:3] if row == found[0][0])
+            loose.append(Check("records", f"read leniently: {name}:{found[0][0]}: {faults}"))
+    yield from _listed(skipped) or [Check("records", "none skipped")]
+    yield from _listed(loose)
+
+
+def notes(project: Project, commits: Sequence[str]) -> Iterator[Check]:
+    project.notes.load(commits)
+    noted = sum(bool(project.notes[commit]) for commit in commits)
+    drafts = "" if project.installed else ", or a draft of one"
+    yield Check("notes", f"{noted:,} of the last {_count(len(commits), 'commit')} have one{drafts}")
+    yield from _listed(
+        [
+            problem(
+                "notes",
+                f"{_count(count, 'line')} of the note on {commit[:12]} cannot be read:"
+                " damaged, or from a later version",
+                f"git notes --ref=agent-git edit {commit[:12]}",
+            )
+            for commit in commits
+            if (count := project.notes[commit].skipped)
+        ]
+    )
+    if project.repo.shallow:
+        yield problem("notes", "this clone is shallow", "git fetch --unshallow")
+
+
+def unknown_lines(project: Project, commits: Sequence[str]) -> tuple[int, Counter[str]]:
+    """Return how many lines the commits added, and the unknown ones by cause."""
+    config = project.repo.config
+    mine = {email.lower() for key in ("user.email", "agent.email") for email in config.get(key, ())}
+    total, causes = 0, Counter[str]()
+    for commit in counted(project, commits):
+        total += sum(count for _, _, count in commit.lines)
+        if project.index.column("SELECT 1 FROM made WHERE commit_id = ?", commit.node.commit):
+            cause = "shell"
+        elif commit.node.email.lower() in mine:
+            cause = "unwatched"
+        else:
+            cause = "theirs" if commit.noted else "unshared"
+        causes[cause] += sum(n for _, verdict, n in commit.lines if verdict.kind == "unknown")
+    return total, +causes
+
+
+def unknown(total: int, causes: Counter[str]) -> Iterator[Check]:
+    yield Check("unknown", f"{causes.total():,} of {_count(total, 'line')} that they added")
+    for cause, count in causes.most_common():
+        words, fix = _CAUSES[cause]
+        yield Check("unknown", f"{count:,} ({count / total:.1%}) {words}", fix)
