@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sized
 from contextlib import contextmanager, redirect_stdout
 from typing import Annotated
 
-from agent_git.cli.spec import Argument, Option, load
+from agent_git.cli.spec import Argument, Option
 from agent_git.git import notes as git_notes
 from agent_git.git.process import GitError
 from agent_git.model import UserError
@@ -146,5 +146,7 @@ def landed(
 
     gained = with_project(job, reading=False)
     if summary:
+        from agent_git.cli.reports import report
+
         with open(summary, "a", encoding="utf-8") as file, redirect_stdout(file):
-            load("report")([gained], format="markdown")
+            report([gained], "markdown")

@@ -16,6 +16,13 @@ class CannotRecord(GitError):
     """A notes ref cannot be written, as on a full disk."""
 
 
+def tips(repo: Repo) -> dict[str, str]:
+    """Every notes ref. One that a remote has pointed at something else would stop `read`."""
+    fields = "--format=%(objecttype) %(refname) %(objectname)"
+    rows = repo.lines("for-each-ref", fields, "refs/notes/")
+    return {ref: tip for kind, ref, tip in (row.split(" ") for row in rows) if kind == "commit"}
+
+
 def read(repo: Repo, refs: Iterable[str], commits: Iterable[str]) -> Iterator[tuple[str, bytes]]:
     """Yield each noted commit with its notes from all `refs`. Absent commits are skipped."""
     shown = [f"--notes={ref}" for ref in refs]

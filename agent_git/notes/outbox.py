@@ -61,7 +61,7 @@ class Outbox:
         self._remote, self._repo, self._index = remote, remote.repo, index
         kept = index.get(f"level {remote.name}")
         self._level = Level(*kept) if kept else None
-        tips = self._repo.refs("refs/notes/")
+        tips = git_notes.tips(self._repo)
         self._sources = {r: tip for r, tip in tips.items() if is_ours(r) and r != remote.tracking}
         self.gone = self._level.gone if self._level else []
 

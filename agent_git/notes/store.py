@@ -32,7 +32,7 @@ class NoteStore:
     @cached_property
     def tips(self) -> dict[str, str]:
         """Every notes ref in the repository, other tools' too."""
-        return self._repo.refs("refs/notes/")
+        return git_notes.tips(self._repo)
 
     def forget(self) -> None:
         """Look again at the refs and notes, which another process may have changed."""
