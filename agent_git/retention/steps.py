@@ -1,26 +1,29 @@
 """What each commit did to the lines of its first parent. Every retention figure sums these."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from agent_git.git.paths import left_out
 from agent_git.lineage.graph import Node
 from agent_git.lineage.ledger import Version
-from agent_git.lineage.origins import LINE_BITS
-from agent_git.model import Verdict
+from agent_git.lineage.origins import LINE_BITS, spans
+from agent_git.model import UNKNOWN, Verdict
 from agent_git.progress import track
 from agent_git.project import Authorship, Project
 
 Cause = Literal["person", "agent", "file_deleted"]
 CAUSES: tuple[Cause, ...] = ("person", "agent", "file_deleted")
-_BATCH = 500  # commits whose notes and attributes are read together
+Batch = tuple[int, Verdict]  # a version's new lines that share a verdict
+_AT_ONCE = 500  # commits whose notes and attributes are read together
 
 
 class Step(NamedTuple):
-    """Lines are given by origin. A merge stands for all the commits that it brings."""
+    """Single lines are given by origin. A merge stands for all the commits that it brings."""
 
     node: Node
-    written: list[int]
+    written: Counter[Batch]
     unmerged: dict[int, Cause]  # of those, the ones that were lost before or in the merge
     restored: list[int]  # written earlier, and brought back by a revert or a merge
     lost: dict[int, Cause]
@@ -44,13 +47,16 @@ class Steps:
     def verdict(self, origin: int) -> Verdict:
         return self._authorship.verdict(origin)
 
+    def batch(self, origin: int) -> Batch:
+        return origin >> LINE_BITS, self.verdict(origin)
+
     def version(self, origin: int) -> Version:
         return self._authorship.version(origin)
 
     def of(self, nodes: Sequence[Node]) -> Iterator[Step]:
         graph, ledger = self.project.graph, self.project.ledger
-        for start in track(range(0, len(nodes), _BATCH), "Following retention"):
-            groups = [[*graph.brought_by(node), node] for node in nodes[start : start + _BATCH]]
+        for start in track(range(0, len(nodes), _AT_ONCE), "Following retention"):
+            groups = [[*graph.brought_by(node), node] for node in nodes[start : start + _AT_ONCE]]
             versions = {node.id: ledger.versions(node) for group in groups for node in group}
             self._prepare([version for some in versions.values() for version in some])
             for *brought, node in groups:
@@ -62,8 +68,8 @@ class Steps:
         older: set[int] = set()
         for version in versions:
             detail = version.detail
-            older.update(origin >> LINE_BITS for _, origin in detail.lost)
-            older.update(origin >> LINE_BITS for origin in detail.arrived)
+            older |= {origin >> LINE_BITS for _, origin in detail.lost}
+            older |= {origin >> LINE_BITS for origin in detail.arrived}
         older = older.difference(self._counts, (version.id for version in versions))
         versions = versions + self.project.ledger.where(f"id IN ({','.join(map(str, older))})")
         self._authorship.remember(versions)
@@ -84,24 +90,34 @@ class Steps:
         by_agent = note.removed_by_agent(version.old_path or "", lost[-1][0] + 1)
         return {origin: "agent" if line in by_agent else "person" for line, origin in lost}
 
+    def _spans(self, version: Version, new: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        """Narrow the spans of a version's new lines to those that are followed."""
+        if not self._counts[version.id]:
+            return []
+        if not self._choice or version.id in self._choice.versions:
+            return new
+        first, chosen = version.id << LINE_BITS, self._choice.origins
+        return spans(n for span in new for n in range(*span) if first + n in chosen)
+
     def _step(self, node: Node, own: list[Version], side: list[Version]) -> Step:
-        written, merged, arrived = list[int](), list[int](), set[int]()
+        written, merged, arrived = Counter[Batch](), set[int](), set[int]()
         lost, lost_on_side = dict[int, Cause](), dict[int, Cause]()
         for version in (*side, *own):
             detail, first = version.detail, version.id << LINE_BITS
-            here = version.node == node.id
-            for start, end in detail.new:
-                (written if here else merged).extend(range(first + start, first + end))
-            if here:
+            for start, end in self._spans(version, detail.new):
+                for verdict, run in groupby(self._authorship.noted(version)[start:end]):
+                    written[version.id, verdict or UNKNOWN] += len(list(run))
+                if version.node != node.id:
+                    merged.update(range(first + start, first + end))
+            if version.node == node.id:
                 arrived.update(detail.arrived)
                 lost |= self._causes(version, detail.lost)
             elif not self.project.graph[version.node].merge:
                 lost_on_side |= self._causes(version, detail.lost)
-        merged = self._followed(merged)
         return Step(
             node,
-            merged + self._followed(written),
-            {o: lost_on_side.get(o, "person") for o in merged if o not in arrived},
-            self._followed(arrived.difference(merged)),
+            written,
+            {origin: lost_on_side.get(origin, "person") for origin in merged - arrived},
+            self._followed(arrived - merged),
             {origin: lost_on_side.get(origin, lost[origin]) for origin in self._followed(lost)},
         )

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from agent_git.lineage.graph import Node
 from agent_git.lineage.origins import LINE_BITS
 from agent_git.model import KINDS, Kind, Verdict
-from agent_git.retention.steps import Cause, Steps
+from agent_git.retention.steps import Batch, Cause, Steps
 
 DAY = 86400
 AGES = (1, 7, 30, 90)  # in days
@@ -42,15 +42,14 @@ def lifetimes(steps: Steps, branch: Sequence[Node]) -> Lifetimes:
     """Follow every line along first parents. A line that was restored never died."""
     unmerged, now = set[int](), 0
     reached: dict[int, int] = {}  # version: when its lines reached the branch
-    born = Counter[tuple[int, Verdict]]()
+    born = Counter[Batch]()
     deaths: dict[int, tuple[int, Cause]] = {}
     for step in steps.of(branch):
         now = max(now, step.node.committed)  # commit dates can run backwards
         unmerged.update(step.unmerged)
-        fresh = [origin for origin in step.written if origin not in step.unmerged]
-        fresh += unmerged.intersection(step.restored)
+        arrivals = step.written - Counter(map(steps.batch, step.unmerged))
+        arrivals.update(map(steps.batch, unmerged.intersection(step.restored)))
         unmerged.difference_update(step.restored)
-        arrivals = Counter((origin >> LINE_BITS, steps.verdict(origin)) for origin in fresh)
         born.update(arrivals)
         for version, _ in arrivals:
             reached.setdefault(version, now)
@@ -66,7 +65,7 @@ def lifetimes(steps: Steps, branch: Sequence[Node]) -> Lifetimes:
         by, age = steps.project.graph[version.node], (now if died is None else died) - start
         return Cohort(verdict, by.author, version.path, start, died, cause, age, lines, by.commit)
 
-    dead = Counter((o >> LINE_BITS, steps.verdict(o), fate) for o, fate in deaths.items())
+    dead = Counter((*steps.batch(origin), fate) for origin, fate in deaths.items())
     cohorts = []
     for (version, verdict, fate), count in dead.items():
         if version in reached:

@@ -24,7 +24,8 @@ def advance(steps: Steps, step: Step, retained: int, checked: int) -> Totals:
     def by_agents(origins: Iterable[int]) -> list[int]:
         return [origin for origin in origins if steps.verdict(origin).kind == "ai"]
 
-    added, restored = len(by_agents(step.written)), len(by_agents(step.restored))
+    added = sum(count for (_, verdict), count in step.written.items() if verdict.kind == "ai")
+    restored = len(by_agents(step.restored))
     lost = dict.fromkeys(CAUSES, 0)
     for gone in (step.unmerged, step.lost):
         for origin in by_agents(gone):
