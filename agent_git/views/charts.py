@@ -10,7 +10,7 @@ from pygal.style import Style  # type: ignore[import-untyped]
 
 from agent_git.model import KINDS
 
-_LABELS = 6
+_LABELS = 5
 _OPTIONS = {
     "width": 560,
     "height": 280,
