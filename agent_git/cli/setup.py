@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Annotated
 
 from agent_git.cli.spec import Option
@@ -30,17 +31,18 @@ def _say(lines: Iterable[str]) -> None:
 
 
 def _install_here(project: Project, share: Sequence[str] = ()) -> Iterator[str]:
-    yield from installing.install(project.repo)
     for remote in share:
         Receipt(project.repo.state_dir).keep_config(installing.config_file(project.repo))
         yield from sharing.enable(project, remote)
+    yield from installing.install(project.repo)
     done = catch_up(project, Wanted(sweep=True, branches=True))
     yield from backfill_summary(project, done.examined, done.written)
 
 
 def _uninstall_here(project: Project) -> Iterator[str]:
     if project.installed:
-        catch_up(project)  # afterwards, nothing would show which commits were watched
+        with suppress(UserError):  # whatever is wrong must not keep us installed
+            catch_up(project)  # afterwards, nothing would show which commits were watched
     yield from sharing.disable(project)
     if Receipt(project.repo.state_dir)["agents"] and not everywhere.receipt()["agents"]:
         yield from agent_settings.uninstall()

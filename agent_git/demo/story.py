@@ -126,7 +126,7 @@ def play(folder: Path) -> Stage:
     stage.commit(128, "Drop receipts and limit counts")
 
     stage.claude(2)
-    stage.commit(75, "Add up repeated products")
+    stage.commit(20, "Add up repeated products")
 
     stage.agent("blame", "cart.py")
     stage.agent("stats")

@@ -22,9 +22,8 @@ def _script(repo: Repo, folder: str, hook: str) -> str | None:
     first, path = os.path.join(folder, hook), hook_files.slot(folder, hook)
     if hook_files.is_ours(path) and os.access(path, os.X_OK) and os.access(first, os.X_OK):
         return path
-    callers = [first, *(managers.lefthook_configs(repo) if "lefthook" in read_text(first) else ())]
     spare = os.path.join(repo.state_dir, "hooks", hook)
-    called = any(managers.CALL + hook in read_text(caller) for caller in callers)
+    called = managers.CALL + hook in read_text(first) or managers.lefthook_calls_us(repo, first)
     return spare if called and hook_files.is_ours(spare) else None
 
 
@@ -89,7 +88,9 @@ def remotes(project: Project) -> Iterator[Check]:
     """Uses what the last fetch or push saw, so it makes no connection."""
     repo = project.repo
     named = dict.fromkeys(repo.config.get(sharing.SETTING, ()))
-    if not named:
+    if not named and _under_pre_commit(repo, installing.hooks_folder(repo), "pre-push"):
+        yield Check("sharing", "pre-commit sends notes to the remote that you push to")
+    elif not named:
         remote = next(iter(repo.lines("remote")), None)
         fix = remote and f"{_INSTALL} --share {shlex.quote(remote)}"
         yield Check("sharing", "off: notes stay in this clone", fix)

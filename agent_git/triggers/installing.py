@@ -77,14 +77,21 @@ def _folders(repo: Repo, receipt: Receipt) -> list[str]:
     return [os.path.normpath(os.path.join(repo.common_dir, name)) for name in receipt["hooks"]]
 
 
+def _left_to_manager(repo: Repo, path: str, husky: bool) -> bool:
+    if husky:
+        return os.path.lexists(path) and not hook_files.is_ours(path)
+    return managers.lefthook_calls_us(repo, path)
+
+
 def install(repo: Repo) -> list[str]:
     """Write the hooks, and return lines to print."""
     folder, receipt = lasting_folder(repo), Receipt(repo.state_dir)
     if os.path.lexists(folder) and not os.path.isdir(folder):
         raise UserError(f"git runs no hooks here: {folder} is not a folder; see core.hooksPath")
-    husky = managers.husky_folder(hooks_folder(repo))
-    tracked = _tracked(repo, folder)
-    theirs = tracked if husky else []
+    husky = managers.husky_folder(hooks_folder(repo)) is not None
+    theirs = [hook for hook in HOOKS if _left_to_manager(repo, os.path.join(folder, hook), husky)]
+    mine = tuple(hook for hook in HOOKS if hook not in theirs)
+    tracked = [hook for hook in _tracked(repo, folder) if hook in mine]
     # Relative where it moves with the repository.
     private = _within(folder, repo.common_dir) or _within(folder, repo.top)
     receipt.add("hooks", os.path.relpath(folder, repo.common_dir) if private else folder)
@@ -92,11 +99,11 @@ def install(repo: Repo) -> list[str]:
         receipt.make_folder(folder)
     else:
         join(folder, os.path.join(repo.state_dir, INSTALLED))
-    chained = hook_files.add(folder, tuple(hook for hook in HOOKS if hook not in theirs))
+    chained = hook_files.add(folder, mine)
     if _in_work_tree(repo, folder):
-        ours = [os.path.join(folder, hook) for hook in HOOKS if hook not in tracked]
+        ours = [os.path.join(folder, hook) for hook in mine if hook not in tracked]
         # If the team's hook is committed as ours, the one that it chains must go with it.
-        _exclude(repo, ours + ([] if tracked != theirs else [hook_files.earlier_folder(folder)]))
+        _exclude(repo, ours + ([] if tracked else [hook_files.earlier_folder(folder)]))
     if theirs or managers.lefthook_configs(repo):
         hook_files.add(os.path.join(repo.state_dir, "hooks"))
     activate(repo)
@@ -104,9 +111,9 @@ def install(repo: Repo) -> list[str]:
     if chained:
         kept = hook_files.earlier_folder(folder)
         lines.append(f"Earlier hooks ({', '.join(chained)}) are now in {kept}, and run first.")
-    if tracked != theirs:
+    if tracked:
         lines.append(f"git tracks {', '.join(tracked)} there, so `git status` shows the change.")
-    for hook in theirs:
+    for hook in theirs if husky else ():
         lines += managers.husky_advice(os.path.join(folder, hook))
     return [*lines, *managers.lefthook_advice(repo)]
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from agent_git.git.repo import Repo, read_text
-from agent_git.triggers.hook_files import HOOKS
+from agent_git.triggers.hook_files import HOOKS, is_ours
 
 CALL = "agent-git/hooks/"  # in every snippet: the scripts that they run are kept there
 
@@ -27,6 +27,12 @@ def husky_folder(hooks: str) -> str | None:
 def lefthook_configs(repo: Repo) -> list[str]:
     paths = (os.path.join(repo.top, name) for name in _LEFTHOOK if repo.top)
     return [path for path in paths if os.path.isfile(path)]
+
+
+def lefthook_calls_us(repo: Repo, path: str) -> bool:
+    """Say whether a hook is lefthook's, and its config has our snippet."""
+    configs = lefthook_configs(repo) if "lefthook" in read_text(path) and not is_ours(path) else []
+    return any(CALL + os.path.basename(path) in read_text(config) for config in configs)
 
 
 def _call(hook: str, arguments: str) -> str:

@@ -107,6 +107,19 @@ def test_a_hooks_path_in_the_work_tree_stays_out_of_commits(plain_repo):
     assert settings(repo) == before
 
 
+def test_a_tracked_hook_is_chained_and_restored(plain_repo, tmp_path):
+    repo = plain_repo
+    script(repo.path / ".githooks" / "post-commit", f"echo ran >{tmp_path / 'log'}")
+    repo.commit()
+    repo.git("config", "core.hooksPath", ".githooks")
+    assert "git tracks post-commit" in repo.agent("install")
+    assert str(tmp_path) not in repo.read(".githooks/post-commit")
+    repo.git("commit", "--allow-empty", "-m", "Work")
+    assert repo.note() and (tmp_path / "log").exists()
+    repo.agent("uninstall")
+    assert repo.git("status", "--short", "--ignored") == ""
+
+
 def test_a_shared_hooks_path_records_only_where_asked(plain_repo, tmp_path, home):
     plain_repo.git("config", "--global", "core.hooksPath", str(home / "hooks"))
     second, third = (Scratch.create(tmp_path / name, home) for name in ("second", "third"))
