@@ -163,6 +163,10 @@ def test_symlinked_and_moved_repositories(repo, tmp_path):
 
 def test_a_revision_that_looks_like_an_option_is_harmless(quiet_repo):
     assert recorded(quiet_repo)
-    for command in (["backfill", "--"], ["backfill", "HEAD", "--from"], ["mark", "ai", "x", "--rev"]):
+    for command in (
+        ["backfill", "--"],
+        ["backfill", "HEAD", "--from"],
+        ["mark", "ai", "x", "--rev"],
+    ):
         assert quiet_repo.run("git", "agent", *command, "--output=made", check=False).returncode
     assert not (quiet_repo.path / "made").exists()

@@ -35,7 +35,7 @@ class Writing:
         self.used_before = False  # an ancestor holds some of it
         self.stale = False  # the file has been committed since, without it
         self.late = False  # made after the commit's author date
-        self.movable = True  # its lines may be looked for in other files
+        self.movable = False  # its lines may be looked for in other files
         self.trusted = False  # a commit that this one is known to replace
         self.removes: set[bytes] = set()  # keys of lines that an agent took out
         self.marks: list[Mark] = []

@@ -14,6 +14,7 @@ from agent_git.lineage.keys import SHORT, has_words
 from agent_git.lineage.reflow import regroup
 
 _MOSTLY = 0.8
+_LONG = 20  # characters
 
 
 class _Hit(NamedTuple):
@@ -112,15 +113,21 @@ def _claim_reflowed(writing: Writing, target: Target) -> None:
                     target.claim(line, mark)
 
 
-def _claim_moved(writing: Writing, target: Target) -> bool:
+def _claim_moved(writing: Writing, target: Target, at_home: bool) -> bool:
     """Claim what was moved to another file before the commit: whole, or as a block."""
-    hits = _hits(writing, target)
+    if writing.late and not at_home:
+        return False
+    hits = [
+        hit._replace(marks=[mark for mark in hit.marks if mark.writing is writing])
+        for hit in _hits(writing, target)
+    ]
     share = 0 if writing.used_before else _share(writing, hits)
     known = writing.trusted or (share >= _MOSTLY and sum(hit.distinct for hit in hits) >= 2)
-    block = 2 if _present(writing) and not writing.stale else 5 if share >= 1 / 3 else None
+    fresh = not writing.stale and (share >= _MOSTLY or at_home)
     free = len(target.free)
     for hit in hits:
-        if known or (block and hit.distinct >= block):
+        long = any(len(mark.key) >= _LONG and distinctive(mark.key) for mark in hit.marks[:50])
+        if known or (fresh and long) or (share >= 1 / 3 and hit.distinct >= 5):
             target.claim_run(hit.draft, hit.run)
     return len(target.free) < free
 
@@ -192,12 +199,17 @@ def _moved(
         for line in target.free:
             if has_words(target.keys[line]):
                 holders.setdefault(target.keys[line], {})[path] = None
+    present = {writing.name for writing in writings if _present(writing)}
     for writing in writings if holders else ():
         home = homes[writing.name]
         live = (mark.key for mark in writing.marks if mark.live)
         votes = Counter(path for key in live for path in list(holders.get(key, ()))[:20])
         for path, _ in votes.most_common(4):
-            if path != home and writing.movable and _claim_moved(writing, targets[path]):
+            if (
+                path != home
+                and writing.movable
+                and _claim_moved(writing, targets[path], writing.name in present)
+            ):
                 yield writing, targets[path]
 
 

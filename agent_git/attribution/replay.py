@@ -143,7 +143,9 @@ class Replay:
                     kept[i] = j
                     del written[j]
         cuts = [
-            None if i in kept else _Cut(key, marks[i], key not in sheet.known)
+            None
+            if i in kept
+            else _Cut(key, marks[i], key not in sheet.known and not _own(marks[i]))
             for i, key in enumerate(piece.old)
         ]
         for cut in filter(None, cuts):
@@ -151,7 +153,7 @@ class Replay:
                 cut.mark.remover = writing
         if piece.verdicts is None and len(kept) < len(cuts):
             writing.removes.update(cut.key for cut in cuts if cut)
-            theirs = [cut.key if cut and cut.foreign and not cut.mark else None for cut in cuts]
+            theirs = [cut.key if cut and cut.foreign else None for cut in cuts]
             if any(theirs):
                 ours = [key if j in written else None for j, key in enumerate(draft.keys)]
                 for _, j in (pair for group in regroup(theirs, ours) for pair in group):
@@ -182,13 +184,17 @@ class Replay:
                 writing.drafts.append(draft)
         for draft, written in applied if self._cut_at else ():
             for j, cut in self._pasted(draft, written):
-                if (pasted := draft.marks[j]) and cut.mark:
+                if (pasted := draft.marks[j]) and cut.mark and not cut.mark.withdrawn:
                     pasted.verdict = cut.mark.verdict
                 elif pasted:
-                    pasted.withdrawn = True
+                    pasted.withdrawn = True  # someone else's line, merely moved
         sheet.known.update(mark.key for mark in writing.marks if not mark.withdrawn)
         if writing.stale or writing.used_before:  # it was made on another text than this parent's
             self._cut_at.clear()
+
+
+def _own(mark: Mark | None) -> bool:
+    return mark is not None and not mark.withdrawn
 
 
 def _link_successors(sheet: Sheet, piece: _Piece, draft: Draft, kept: dict[int, int]) -> None:

@@ -64,7 +64,7 @@ class _Carrier:
                     self.pair(before.start + i, after.start + j)
 
     def _is_move(self, run: Run, counts: Counter[bytes | None]) -> bool:
-        """Tell a move from a look-alike: it is long, or it is all that left or arrived."""
+        """Tell a move from a look-alike: it is long or rare, or all that left or arrived."""
         worded = [
             k for k in self.old.original[run.source : run.source + run.length] if has_words(k)
         ]
@@ -78,16 +78,16 @@ class _Carrier:
             return True
         left_alone = self.old.stands_alone(run.source, run.length)
         arrived_alone = self.new.stands_alone(run.target, run.length)
-        if self.old.places[run.source][0] == self.new.places[run.target][0]:
-            unique = weight >= _DISTINCT and any(counts[key] == 1 for key in worded)
-            alone = left_alone + arrived_alone
-            return unique or (alone == 2 and weight > 0) or (alone == 1 and weight >= _DISTINCT)
-        if len(worded) > 1:
-            return left_alone + arrived_alone >= (1 if weight >= _DISTINCT else 2)
-        return left_alone and arrived_alone and weight >= 2 * SHORT
+        alone = left_alone + arrived_alone
+        same_file = self.old.places[run.source][0] == self.new.places[run.target][0]
+        if weight >= _DISTINCT and any(counts[key] == 2 for key in worded):
+            return True  # it left one place and arrived in one
+        if same_file or len(worded) > 1:
+            return alone >= (1 if weight >= _DISTINCT else 2)
+        return alone == 2 and weight >= 2 * SHORT
 
     def moved(self) -> None:
-        finder, counts = Finder(self.new.keys, self.free), Counter(self.new.keys)
+        finder, counts = Finder(self.new.keys, self.free), Counter(self.new.keys + self.old.keys)
         floor = near = 0
         for at, key in enumerate(self.old.keys):
             if at >= floor and key and key in finder and has_words(key):

@@ -75,10 +75,11 @@ def prepare(
         named = {
             *journal,
             *ours,
-            *theirs,
             *(revision for _, revision, _ in news.traces if revision),
         }
         times = [since, news.earliest]
+        strays = _commits(project, theirs)
+        times += (commit.committed for commit in strays)
         times += [
             t - _UNDATED_TRACE_SECONDS for _, revision, t in news.traces if t and not revision
         ]
@@ -90,6 +91,10 @@ def prepare(
         commits = [*tips, *_commits(project, named)]
         index.put("followed", followed or {})
         project.ledger.cover(commits, min(times))
+        # Other tools note many abandoned branches. Of those, follow the originals of our commits.
+        copy = "SELECT 1 FROM nodes WHERE authored = ? AND email = ? AND subject = ?"
+        originals = [c for c in strays if index.column(copy, c.authored, c.email, c.subject)]
+        project.ledger.cover(originals)
         if index.get("followed") is not None:
             break
     peers = peer_refs(project)

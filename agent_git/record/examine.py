@@ -1,7 +1,8 @@
 """The one function that attributes: new commits, old ones, rewrites and the working tree."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 from agent_git.attribution.bots import bot
 from agent_git.attribution.decide import Testimony, decide, revise
@@ -22,6 +23,7 @@ class Brief(NamedTuple):
     logs: bool = False  # this machine's logs may have written it
     similar: bool = False  # look for its text among other noted commits
     watched: bool = False  # it was written here with us installed, so the rest is a person's
+    amended: bool = False  # so it was being written until its committer date
     first_watch: bool = False  # and a note that says `unknown` did not know that
     root: str | None = None  # the worktree that it was made in
     replaces: Sequence[Node] = ()
@@ -66,53 +68,69 @@ def _settle_context(subject: Subject, target: Target) -> None:
             target.found[line] = beside
 
 
+class _Hearing:
+    """Gathers what each kind of evidence says of a commit."""
+
+    def __init__(self, subject: Subject, brief: Brief) -> None:
+        self._subject, self._brief = subject, brief
+        project, node = subject.project, subject.node
+        subject.written = node.committed if brief.amended else node.authored
+        self._logs = subject.match(*from_logs.edits(subject, brief.root)) if brief.logs else {}
+        for target in self._logs.values():
+            _settle_context(subject, target)
+        self._scripted, self._doubtful = (
+            from_logs.commands(subject, brief.root) if brief.logs else (set(), set())
+        )
+        versions = [version for old in brief.replaces for version in project.ledger.versions(old)]
+        self._replaced = subject.match(*from_notes.writings(subject, versions, trusted=True))
+        known = {old.id for old in brief.replaces}
+        others = from_notes.similar_versions(subject, known, brief.watched) if brief.similar else []
+        self._similar = subject.match(*from_notes.writings(subject, others, trusted=False))
+        # A person who amends a bot's commit leaves the bot as its author.
+        self._bot = None if brief.watched and brief.replaces else bot(node.author, node.email)
+
+    def _targets(self, path: str) -> list[Target | None]:
+        return [targets.get(path) for targets in (self._replaced, self._logs, self._similar)]
+
+    def removed_keys(self, path: str) -> set[bytes]:
+        return {key for target in self._targets(path) if target for key in target.removed_by_agent}
+
+    def verdicts(self, path: str, note: Note) -> dict[int, Verdict]:
+        subject, brief = self._subject, self._brief
+        new = subject.details[path].new_lines
+        placed, named = from_traces.place(subject, subject.files[path])
+        positions = from_traces.clip((brief.peers or {}).get(path, ()), new) | placed
+        replaced, logs, similar = (target.found if target else {} for target in self._targets(path))
+        # A record about this very commit knows more than one that assumed the line a person's.
+        replaced = {n: f for n, f in replaced.items() if n not in named or f.verdict != HUMAN}
+        noted = note.lines(path, new[-1] + 1 if new else 0)
+        about_file = self._bot, path in self._scripted, path in self._doubtful
+
+        @cache  # most lines share their testimony
+        def judge(old: Verdict | None, *heard: Any) -> Verdict:
+            said = Testimony._make((*heard, *about_file))
+            verdict = decide(said)
+            if verdict == UNKNOWN and not brief.watched:
+                verdict = None
+            if old == UNKNOWN and brief.first_watch:
+                old = None
+            verdict = revise(old, verdict, stated_human=verdict == said.positions == HUMAN)
+            return writer.public(verdict or (HUMAN if brief.watched else UNKNOWN))
+
+        return {
+            n: judge(noted[n], replaced.get(n), logs.get(n), positions.get(n), similar.get(n))
+            for n in new
+        }
+
+
 def attribute(subject: Subject, brief: Brief, note: Note) -> Outcome:
     """Decide every new line. It never reads the clock: the same inputs give the same verdicts."""
-    project, node = subject.project, subject.node
-    logs = subject.match(*from_logs.edits(subject, brief.root)) if brief.logs else {}
-    for target in logs.values():
-        _settle_context(subject, target)
-    named, unnamed = from_logs.commands(subject, brief.root) if brief.logs else (set(), set())
-    versions = [version for old in brief.replaces for version in project.ledger.versions(old)]
-    replaced = subject.match(*from_notes.writings(subject, versions, trusted=True))
-    others = from_notes.similar_versions(subject) if brief.similar else []
-    known = {old.id for old in brief.replaces}
-    others = [version for version in others if version.node not in known]
-    project.notes.load(project.graph[version.node].commit for version in others)
-    others = [v for v in others if brief.watched or project.notes[project.graph[v.node].commit]]
-    similar = subject.match(*from_notes.writings(subject, others, trusted=False))
-    # A person who amends a bot's commit leaves the bot as its author.
-    account = None if brief.watched and brief.replaces else bot(node.author, node.email)
-    default = HUMAN if brief.watched else UNKNOWN
-
-    outcome = Outcome({}, {})
+    hearing, outcome = _Hearing(subject, brief), Outcome({}, {})
     for path, version in subject.files.items():
-        new = subject.details[path].new_lines
-        positions = from_traces.clip((brief.peers or {}).get(path, ()), new)
-        positions |= from_traces.place(subject, version)
-        found = [
-            targets[path].found if path in targets else {} for targets in (replaced, logs, similar)
-        ]
-        noted = note.lines(path, new[-1] + 1 if new else 0)
-        verdicts = outcome.lines[path] = {}
-        decided: dict[tuple[object, ...], Verdict] = {}  # most lines share their testimony
-        for line in new:
-            heard = found[0].get(line), found[1].get(line), positions.get(line), found[2].get(line)
-            if (*heard, noted[line]) not in decided:
-                doubtful = path in unnamed and brief.watched
-                verdict = decide(Testimony(*heard, account, path in named, doubtful))
-                old = None if brief.first_watch and noted[line] == UNKNOWN else noted[line]
-                if verdict == UNKNOWN and not brief.watched:
-                    verdict = None
-                verdict = revise(old, verdict, stated_human=verdict == heard[2] == HUMAN)
-                decided[(*heard, noted[line])] = writer.public(verdict or default)
-            verdicts[line] = decided[(*heard, noted[line])]
-        if version.old_path and not node.merge:
-            gone = set[bytes]().union(
-                *(t[path].removed_by_agent for t in (replaced, logs, similar) if path in t)
-            )
-            if removed := _removed_by_agent(subject, path, verdicts, gone):
-                outcome.removed[version.old_path] = removed
+        verdicts = outcome.lines[path] = hearing.verdicts(path, note)
+        if version.old_path and not subject.node.merge:
+            removed = _removed_by_agent(subject, path, verdicts, hearing.removed_keys(path))
+            outcome.removed.update({version.old_path: removed} if removed else {})
     return outcome
 
 

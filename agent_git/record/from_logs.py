@@ -16,16 +16,21 @@ _RECENT_EDITS = 300  # of other files, from which text may have been moved
 _RECENT_SECONDS = 14 * 86400
 _LISTED = "SELECT id, path, time, root, moved_from, signature FROM edits"
 # What is committed in its own file, on whatever branch, was not moved to another.
-_TAKEN = "SELECT 1 FROM spends WHERE evidence = {} AND node != ? AND used AND remaining = x''"
+_TAKEN = (
+    "SELECT 1 FROM spends WHERE evidence = 'edit ' || id AND node != ? AND used AND remaining = x''"
+)
 # git's dates are whole seconds, so an edit can be stamped later than the commit that holds it.
 _ROUNDING = 1
 
 
-def _in_other_worktree(writing: Writing, root: str) -> bool:
-    """Say whether an edit is still where it was made, rather than stashed and brought here."""
+def _still_in(root: str, writing: Writing) -> bool:
+    """Say whether an edit is still where it was made, so that it was not moved or stashed."""
     there = set(keys(read_working_file(root, writing.path).split(b"\n")))
-    written = {key for step in writing.steps for key in keys(step.after.split(b"\n"))}
-    return len(there) > 1 and written <= there
+    for step in writing.steps:
+        before, after = (set(keys(text.split(b"\n"))) for text in (step.before, step.after))
+        if after - before - there:
+            return False
+    return len(there) > 1
 
 
 def _writing(
@@ -47,10 +52,8 @@ def _writing(
     writing = Writing(name, os.fsdecode(path), time, Verdict("ai", *who), [Step(*s) for s in steps])
     writing.proposed, writing.moved_from = proposed, moved_from and os.fsdecode(moved_from)
     writing.remaining, writing.used_before, writing.stale = left, used, stale
-    writing.late = time >= subject.node.authored + _ROUNDING
-    taken = subject.project.index.column(_TAKEN.format("?"), name, subject.node.id)
-    writing.movable = not writing.late and not taken
-    if root and root != edit_root and _in_other_worktree(writing, edit_root):
+    writing.late = time >= subject.written + _ROUNDING
+    if root and root != edit_root and _still_in(edit_root, writing):
         return None
     return writing
 
@@ -78,19 +81,20 @@ def edits(subject: Subject, root: str | None) -> tuple[list[Writing], set[str]]:
                     if writing.moved_from and writing.moved_from not in names:
                         names.append(writing.moved_from)
                         subject.renames.setdefault(writing.moved_from, home)
-    holders = {h: home for home, signed in subject.signatures.items() for h in signed}
-    added = set(holders)
+    added = set(subject.holders)
     latest = index.column("SELECT MAX(time) FROM edits WHERE time < ?", until)[0]
-    window = min(subject.node.authored, latest) - _RECENT_SECONDS, subject.node.authored + _ROUNDING
+    window = min(subject.written, latest) - _RECENT_SECONDS, until
     recent = f"{_LISTED} WHERE time > ? AND time < ? ORDER BY time DESC LIMIT {_RECENT_EDITS}"
-    taken = _TAKEN.format("'edit ' || id")
-    query = f"SELECT * FROM ({recent}) WHERE NOT EXISTS ({taken})"
-    for row in index.execute(query, (*window, subject.node.id)) if len(added) > 1 else ():
+    query = f"SELECT * FROM ({recent}) WHERE NOT EXISTS ({_TAKEN})"
+    for row in index.execute(query, (*window, subject.node.id)) if added else ():
         shared = added.intersection(hashes(row[5]))
-        if len(shared) > 1 and (row[0] in found or _mostly(shared, row[5])):
-            found[row[0]] = found.get(row[0]) or _writing(subject, row, None, root)
-            if found[row[0]]:
-                paths.update(holders[h] for h in shared)
+        fresh = not subject.parent or row[2] >= subject.parent.authored
+        others = subject.holding(shared) - {os.fsdecode(row[1])}
+        if others and (fresh or (len(shared) > 1 and (row[0] in found or _mostly(shared, row[5])))):
+            writing = found[row[0]] = found.get(row[0]) or _writing(subject, row, None, root)
+            if writing:
+                writing.movable = not _still_in(row[3], writing)
+                paths |= others
     ordered = sorted((w.time, number, w) for number, w in found.items() if w)
     return [writing for *_, writing in ordered], paths
 

@@ -1,7 +1,7 @@
 """Turns other commits' noted lines into evidence, which is all that a rewrite needs."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from agent_git.attribution.evidence import Step, Writing, join, windows
 from agent_git.git.diff import split_lines
@@ -26,7 +26,7 @@ def copies(project: Project, node: Node) -> list[Node]:
     return [other for other in found if not reaches(node, other) and not reaches(other, node)]
 
 
-def similar_versions(subject: Subject) -> list[Version]:
+def similar_versions(subject: Subject, known: set[int], unnoted: bool) -> list[Version]:
     """Find earlier changes to the same files, outside the subject's history."""
     project, node, found = subject.project, subject.node, dict[int, Version]()
     query = "SELECT id, node, old_path FROM versions WHERE path = ? AND committed BETWEEN ? AND ?"
@@ -37,14 +37,18 @@ def similar_versions(subject: Subject) -> list[Version]:
             values = name, since, node.committed, _VERSIONS_PER_FILE
             rows = project.index.execute(f"{query} ORDER BY committed DESC LIMIT ?", values)
             for number, maker, old_path in rows:
-                if subject.descends_from(maker) or project.graph.reaches(
-                    project.graph[maker], node
+                if (
+                    maker in known
+                    or subject.descends_from(maker)
+                    or project.graph.reaches(project.graph[maker], node)
                 ):
                     continue
                 found[number] = project.ledger.where("id = ?", number)[0]
                 if old_path and old_path not in names:
                     names.append(old_path)
-    return list(found.values())
+    commits = {version: project.graph[version.node].commit for version in found.values()}
+    project.notes.load(commits.values())
+    return [version for version, commit in commits.items() if unnoted or project.notes[commit]]
 
 
 def _steps(subject: Subject, version: Version, authorship: Authorship) -> Iterator[Step]:
@@ -78,14 +82,9 @@ def writings(
     """Return the versions that are not spent as writings, and the files that they bear on."""
     project, found, paths = subject.project, [], set[str]()
     authorship = Authorship(project)
-    holders: dict[int, list[str]] = {}
-    ordered: Sequence[Version] = sorted(versions, key=lambda version: version.id)
-    for home, signed in subject.signatures.items() if ordered else ():
-        for line in signed:
-            holders.setdefault(line, []).append(home)
-    for version in ordered:
+    for version in sorted(versions, key=lambda version: version.id):
         home = subject.renames.get(version.path, version.path)
-        sharing = {path for line in hashes(version.signature) for path in holders.get(line, ())[:5]}
+        sharing = subject.holding(hashes(version.signature))
         renamed = version.old_path not in (None, version.path)
         node, name = project.graph[version.node], f"version {version.id}"
         if not (sharing or renamed or (trusted and home in subject.files)):
@@ -103,6 +102,7 @@ def writings(
             trusted,
         )
         writing.stale = not trusted and node.committed < subject.previous_time(home)
+        writing.movable = True
         writing.removes = _removed_by_agent(subject, version)
         found.append(writing)
         paths |= sharing | {home}

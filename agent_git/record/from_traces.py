@@ -129,14 +129,16 @@ def _traces(subject: Subject, version: Version) -> list[Trace]:
     return found
 
 
-def place(subject: Subject, version: Version) -> dict[int, Verdict]:
+def place(subject: Subject, version: Version) -> tuple[dict[int, Verdict], set[int]]:
+    """Return the verdicts, and the lines whose record names this very commit."""
     traces = _traces(subject, version) if version.new_count else []
     if not traces:
-        return {}
+        return {}, set()
     text = _Text(
         split_lines(subject.content(version.path)), subject.details[version.path].new_lines
     )
     placed: dict[int, Verdict] = {}
+    named: set[int] = set()
     later: list[Span] = []  # edits made since, which have pushed the lines below them down
     for trace in traces:
         belief = _applies(subject, version, trace, text)
@@ -151,10 +153,12 @@ def place(subject: Subject, version: Version) -> dict[int, Verdict]:
         if claims:
             subject.spends[f"trace {trace.id} {os.fsencode(trace.path)!r}"] = b"", True
             placed |= {n: v for n, v in claims.items() if _outranks(v, placed.get(n))}
+            if trace.revision and subject.node.commit.startswith(trace.revision):
+                named.update(claims)
             later += [
                 s for s in trace.spans if trace.style == "log" and s.verdict.kind != "unknown"
             ]
-    return placed
+    return placed, named
 
 
 def _outranks(verdict: Verdict, other: Verdict | None) -> bool:

@@ -88,6 +88,7 @@ class Recorder:
             logs=own,
             similar=similar,
             watched=bool(made and (made[0] or replaces)),
+            amended=bool(made and made[0]),
             first_watch=node.commit in self._just_made,
             root=made[1] if made and made[0] and not replaces else None,
             replaces=replaces,

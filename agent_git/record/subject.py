@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from agent_git.attribution.evidence import Writing
@@ -25,6 +25,7 @@ def hashes(signature: bytes) -> "array[int]":
 class Subject:
     def __init__(self, project: Project, node: Node, versions: Sequence[Version]) -> None:
         self.project, self.node = project, node
+        self.written = node.authored  # later edits may be meant for other commits
         self.parent = project.graph.parent(node)
         self._parents = [project.graph[p] for p in (node.parent, *node.merge) if p is not None]
         self.details = {version.path: version.detail for version in versions}
@@ -43,6 +44,18 @@ class Subject:
     @cached_property
     def signatures(self) -> dict[str, set[int]]:
         return {path: set(hashes(version.signature)) for path, version in self.files.items()}
+
+    @cached_property
+    def holders(self) -> dict[int, list[str]]:
+        found: dict[int, list[str]] = {}
+        for path, signed in self.signatures.items():
+            for line in signed:
+                found.setdefault(line, []).append(path)
+        return found
+
+    def holding(self, lines: Iterable[int]) -> set[str]:
+        """The files that add any of these hashed lines. A line that many add names only some."""
+        return {path for line in lines for path in self.holders.get(line, ())[:5]}
 
     def blob(self, name: str | None) -> bytes:
         if name not in self._contents:

@@ -171,6 +171,14 @@ def test_moves_before_the_commit(repo):
     assert kinds == ["AAA", "HHHAAA", "AAA", "HHH"]
 
 
+def test_the_same_text_in_another_file_is_no_evidence(repo):
+    repo.claude.write("agents.py", function("same"))
+    repo.write("mine.py", function("same"))
+    repo.git("add", "mine.py")
+    repo.git("commit", "-m", "Only mine")
+    assert (repo.kinds("mine.py"), repo.kinds("agents.py")) == ("HHH", "AAA")
+
+
 def test_a_sibling_repository_or_worktree_is_no_evidence(repo, tmp_path):
     sibling = Scratch.create(tmp_path / "repo-two", repo.home, clock=repo.clock)
     sibling.claude.write("new.py", function("agent"))

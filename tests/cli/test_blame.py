@@ -26,7 +26,12 @@ def test_rows_blocks_and_footer(repo):
 
 @pytest.mark.parametrize(
     "words",
-    ["-L 2,3 src/app.py", "-L2,+2 HEAD src/app.py", "src/app.py HEAD -L 2,3", "-wL2,3 -- src/app.py"],
+    [
+        "-L 2,3 src/app.py",
+        "-L2,+2 HEAD src/app.py",
+        "src/app.py HEAD -L 2,3",
+        "-wL2,3 -- src/app.py",
+    ],
 )
 def test_arguments_as_git_blame_takes_them(repo, words):
     assert [line["line"] for line in repo.json("blame", *words.split())["lines"]] == [2, 3]

@@ -7,7 +7,9 @@ from agent_git.lineage.carry import carried
 from tests.scratch import function
 
 SEEDED = settings(derandomize=True, max_examples=100, deadline=None, database=None)
-LINES = st.lists(st.sampled_from([b"", b"}", b"f(", b"a,", b")", b"f(a)", b"x\0", b"# a"]), max_size=12)
+LINES = st.lists(
+    st.sampled_from([b"", b"}", b"f(", b"a,", b")", b"f(a)", b"x\0", b"# a"]), max_size=12
+)
 
 
 def hunk(removed, added):
@@ -15,7 +17,7 @@ def hunk(removed, added):
 
 
 def test_a_look_alike_in_other_new_code_is_not_a_move():
-    shared = "    raise ValueError('not found')\n"
+    shared = "    return None\n"
     files = [[hunk(function("old") + shared, "")], [hunk("", function("new") + shared)]]
     assert carried(files) == {}
 

@@ -33,7 +33,9 @@ def test_a_recorded_note_is_valid_private_and_reproducible(quiet_repo):
     repo.commit()
     repo.agent("backfill")
     [found] = repo.note()
-    schema = json.loads((Path(agent_git.notes.__file__).parent / "agent-trace.schema.json").read_bytes())
+    schema = json.loads(
+        (Path(agent_git.notes.__file__).parent / "agent-trace.schema.json").read_bytes()
+    )
     jsonschema.validate(found, schema, format_checker=jsonschema.FormatChecker())
     for private in ("secret", "@", str(repo.path), "hash"):
         assert private not in json.dumps(found)
@@ -77,13 +79,22 @@ def test_format_1_opens_whole():
     agent = Verdict("ai", "claude-code", "anthropic/claude-opus-4-6", "3b1c", None)
     linked = Verdict("mixed", "amp", None, "T-7", "https://ampcode.com/threads/T-7")
     assert note.skipped == 0
-    assert note.lines("cart.py", 6) == [agent, HUMAN._replace(corrected=True), linked, HUMAN, UNKNOWN, None]
+    assert note.lines("cart.py", 6) == [
+        agent,
+        HUMAN._replace(corrected=True),
+        linked,
+        HUMAN,
+        UNKNOWN,
+        None,
+    ]
     assert note.removed_by_agent("basket.py", 9) == {3, 4}
 
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=3),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner, max_size=2)
+    ),
     max_leaves=4,
 )
 
@@ -98,7 +109,9 @@ def test_a_mutated_line_hides_nothing_else(route, value):
             keys = list(child) if isinstance(child, dict) else range(len(child))
             holder, key = child, keys[choice % len(keys)]
     holder[key] = value
-    note = Note(COMMIT, json.dumps(root["root"]).encode() + b"\n" + b"[" * 9999 + b"\n" + record(AI))
+    note = Note(
+        COMMIT, json.dumps(root["root"]).encode() + b"\n" + b"[" * 9999 + b"\n" + record(AI)
+    )
     assert note.lines("f", 3)[0] == AI
     assert note.removed_by_agent("f", 3) <= {0, 1, 2}
     assert note.skipped >= 1

@@ -81,6 +81,15 @@ def test_ranges_are_clipped_and_a_human_range_stays_human(repo):
     assert repo.kinds("app.py") == "HHHHHHAHA"
 
 
+def test_a_sidecar_that_names_an_amended_commit(repo):
+    repo.append("app.py", function("agent"))
+    repo.commit()
+    repo.commit("Reworded", "--amend")
+    assert repo.kinds("app.py") == "H" * 9
+    sidecar(repo, "trace.json", span(7, 9))
+    assert repo.kinds("app.py") == "HHHHHHAAA"
+
+
 def test_a_fallback_position_claims_nothing_though_its_hash_verifies(repo):
     repo.append("app.py", function("agent"))
     sidecar(repo, "traces.jsonl", span(1, 3, function("base")))
