@@ -56,3 +56,17 @@ def test_claims_are_clipped_and_nothing_private_is_copied(team, tool):
     bob.git("push", "-q", str(fork.path), "main")
     bob.agent("push", fork.path)
     assert fork.note(commit) and b"secret" not in every_object(fork)
+
+
+def test_a_note_left_on_a_rebased_commit_counts_and_other_branches_are_not_examined(team):
+    ann = team.member("ann")
+    commits = {}
+    for branch in ("abandoned", "topic"):
+        ann.git("switch", "-qc", branch, "main")
+        ann.write("cart.py", function(branch))
+        commits[branch] = ann.commit(branch)
+        annotate(ann, commits[branch], NOTES["ai"], "refs/notes/ai")
+    ann.git("switch", "-q", "main")
+    ann.git("cherry-pick", "topic")
+    ann.agent("backfill", "main")
+    assert ann.kinds("cart.py") == "AAA" and not ann.note(commits["abandoned"])
