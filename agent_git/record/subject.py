@@ -83,13 +83,19 @@ class Subject:
         change = self.previous_change(path)
         return change.authored if change else 0
 
+    def _is_copy_of(self, node_id: int) -> bool:
+        """A rebase can leave one commit in a history twice, and both hold the same edits."""
+        ours, theirs = self.node, self.project.graph[node_id]
+        same = all(getattr(ours, f) == getattr(theirs, f) for f in ("authored", "email", "subject"))
+        return same and ours.committed != ours.authored
+
     def spent(self, name: str) -> tuple[Counter[bytes] | None, bool]:
         """What ancestors left of some evidence (None: all of it), and whether they used any."""
         left: Counter[bytes] | None = None
         used = False
         query = "SELECT node, remaining, used FROM spends WHERE evidence = ?"
         for node_id, packed, was_used in self.project.index.execute(query, (name,)):
-            if self.descends_from(node_id):
+            if self.descends_from(node_id) and not self._is_copy_of(node_id):
                 if not packed:
                     return Counter(), True
                 counts = Counter[bytes](unpack(packed))

@@ -89,6 +89,16 @@ def test_a_line_retyped_after_it_was_committed_and_deleted(repo):
     assert repo.kinds("app.py") == "HHHH"
 
 
+def test_a_commit_that_is_in_the_history_twice(plain_repo):
+    plain_repo.commit("Start")
+    plain_repo.claude.write("new.py", function("agent"))
+    first = plain_repo.commit("Add")
+    (plain_repo.path / "new.py").unlink()
+    plain_repo.commit("Drop")
+    plain_repo.git("cherry-pick", first)
+    assert plain_repo.kinds("new.py") == "AAA"
+
+
 def test_a_line_retyped_after_the_agent_removed_it(repo):
     repo.claude.append("app.py", "retry_limit = compute_limit(3)\n")
     repo.claude.write("app.py", BASE)
