@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from agent_git.git.diff import split_lines
@@ -35,7 +35,7 @@ class Writing:
         self.used_before = False  # an ancestor holds some of it
         self.stale = False  # the file has been committed since, without it
         self.late = False  # made after the commit's author date
-        self.movable = False  # its lines may be looked for in other files
+        self.movable: Callable[[], bool] = lambda: False  # its lines may be in other files
         self.trusted = False  # a commit that this one is known to replace
         self.removes: set[bytes] = set()  # keys of lines that an agent took out
         self.marks: list[Mark] = []

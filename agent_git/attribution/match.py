@@ -38,7 +38,7 @@ def _hits(writing: Writing, target: Target) -> list[_Hit]:
         for at, mark in enumerate(draft.marks):
             if at < covered or not mark or not mark.live or mark.key not in target.finder:
                 continue
-            run = target.finder.longest(draft.keys, at, 0, near) if has_words(mark.key) else None
+            run = target.finder.longest(draft.keys, at, near) if has_words(mark.key) else None
             if run:
                 covered, near = run.source + run.length, run.target + run.length
                 extent = slice(run.source, covered)
@@ -204,12 +204,9 @@ def _moved(
         home = homes[writing.name]
         live = (mark.key for mark in writing.marks if mark.live)
         votes = Counter(path for key in live for path in list(holders.get(key, ()))[:20])
-        for path, _ in votes.most_common(4):
-            if (
-                path != home
-                and writing.movable
-                and _claim_moved(writing, targets[path], writing.name in present)
-            ):
+        votes.pop(home, None)
+        for path, _ in votes.most_common(4) if votes and writing.movable() else ():
+            if _claim_moved(writing, targets[path], writing.name in present):
                 yield writing, targets[path]
 
 

@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from agent_git.attribution.evidence import Draft, Mark, Step, Writing, around, windows
 from agent_git.attribution.similarity import similarity
 from agent_git.git.diff import split_lines
-from agent_git.lineage.align import align
-from agent_git.lineage.keys import SHORT, has_words, keys
+from agent_git.lineage.align import Run, align, extend
+from agent_git.lineage.keys import SHORT, file_keys, has_words, keys
 from agent_git.lineage.reflow import regroup
 from agent_git.model import Verdict
 
-_SEARCHES = 200  # places tried for an exact fit, before a diff is cheaper
+_SEARCHES = 60  # lines looked for, and places tried for each, before a diff is cheaper
 
 
 class _Piece(NamedTuple):
@@ -29,27 +30,37 @@ class Sheet:
 
     def __init__(self, parent: bytes, committed: bytes) -> None:
         self.text = split_lines(parent.replace(b"\r\n", b"\n"))
-        self.keys = keys(self.text)
+        self.keys = file_keys(parent)
         self.marks: list[Mark | None] = [None] * len(self.text)
         self.known = set(self.keys)  # the parent's lines, and those that evidence wrote
         self._committed = committed
 
+    def _run_through(self, old: list[bytes], anchor: int) -> Run:
+        """Find the longest run of `old` through one of its lines; of equals, the latest."""
+        best, at = Run(anchor, 0, 0), -1
+        with suppress(ValueError):
+            for _ in range(_SEARCHES):
+                at = self.keys.index(old[anchor], at + 1)
+                run = extend(old, self.keys, anchor, at)
+                best = run if run.length >= best.length else best
+                if run.length == len(old):
+                    break
+        return best
+
     def _fit(self, old: list[bytes]) -> list[int | None]:
-        anchor = max(range(len(old)), key=lambda at: len(old[at]), default=0)
-        at = -1
-        for _ in range(_SEARCHES if old else 0):
-            try:
-                at = self.keys.index(old[anchor], max(at + 1, anchor))
-            except ValueError:
-                break
-            if self.keys[at - anchor : at - anchor + len(old)] == old:
-                return list(range(at - anchor, at - anchor + len(old)))
+        """Say where each old line is. Someone may have changed the file around them."""
         places: list[int | None] = [None] * len(old)
-        for run in align(old, self.keys) if old else ():
-            if sum(map(len, old[run.source : run.source + run.length])) >= SHORT:
-                places[run.source : run.source + run.length] = range(
-                    run.target, run.target + run.length
+        for tried, anchor in enumerate(sorted(range(len(old)), key=lambda at: -len(old[at]))):
+            if places[anchor] is None and (not tried or len(old[anchor]) >= SHORT):
+                runs = (
+                    [self._run_through(old, anchor)] if tried < _SEARCHES else align(old, self.keys)
                 )
+                taken = set(places)
+                for i, j in (pair for run in runs for pair in run.pairs()):
+                    if places[i] is None and j not in taken:
+                        places[i] = j
+                if tried >= _SEARCHES:
+                    break
         return places
 
     def _rewritten(self, text: list[bytes]) -> Iterator[_Piece]:
@@ -85,12 +96,12 @@ class Sheet:
 
     def put(self, piece: _Piece, draft: Draft, kept: dict[int, int]) -> None:
         places = [place for place in piece.places if place is not None]
-        if places and len(places) == len(piece.places) == places[-1] - places[0] + 1:
+        if places and piece.places == list(range(places[0], places[-1] + 1)):
             span = slice(places[0], places[-1] + 1)
         else:
-            for at in reversed(range(len(piece.places))):
-                if at not in kept and (place := piece.places[at]) is not None:
-                    del self.text[place], self.keys[place], self.marks[place]
+            cut = (p for at, p in enumerate(piece.places) if p is not None and at not in kept)
+            for place in sorted(cut, reverse=True):
+                del self.text[place], self.keys[place], self.marks[place]
             span = slice(len(self.text), len(self.text))
         self.text[span], self.keys[span], self.marks[span] = piece.text, draft.keys, draft.marks
 

@@ -5,9 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agent_git.attribution.evidence import Draft, Mark
-from agent_git.git.diff import split_lines
 from agent_git.lineage.align import Finder, Run
-from agent_git.lineage.keys import keys
+from agent_git.lineage.keys import file_keys
 from agent_git.model import Verdict
 
 
@@ -20,7 +19,7 @@ class Found(NamedTuple):
 class Target:
     def __init__(self, path: str, content: bytes, new_lines: Iterable[int]) -> None:
         self.path = path
-        self.keys = keys(split_lines(content))
+        self.keys = file_keys(content)
         self.new = frozenset(line for line in new_lines if line < len(self.keys))
         self.free = set(self.new)
         self.found: dict[int, Found] = {}

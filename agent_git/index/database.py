@@ -98,6 +98,7 @@ def _connect(path: str) -> Index:
     index = sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None, factory=Index)
     try:
         index.execute("PRAGMA synchronous = OFF")
+        index.execute("PRAGMA cache_size = -16000")
         # Truncating the journal costs less for each process than setting up a write-ahead log.
         index.execute("PRAGMA journal_mode = TRUNCATE")
         with index.writing():

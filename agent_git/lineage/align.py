@@ -45,6 +45,17 @@ def align(old: Sequence[bytes], new: Sequence[bytes]) -> list[Run]:
     return [run for run in runs if run.length]
 
 
+def extend(source: Sequence[bytes | None], target: Sequence[bytes | None], i: int, j: int) -> Run:
+    """Grow a pair of equal lines both ways. None, in either sequence, ends the run."""
+    shift, start, end = j - i, i, i + 1
+    low, high = max(0, -shift), min(len(source), len(target) - shift)
+    while start > low and target[start - 1 + shift] == source[start - 1] is not None:
+        start -= 1
+    while end < high and target[end + shift] == source[end] is not None:
+        end += 1
+    return Run(start, start + shift, end - start)
+
+
 class Finder:
     """Finds a line among the `free` lines of a target, choosing by its neighbours."""
 
@@ -71,23 +82,16 @@ class Finder:
         nearby = (*places[split : split + reach], *places[: min(split, reach)], *places[-1:])
         return [at for at in nearby if at in self._free][:_CANDIDATES]
 
-    def longest(self, source: Sequence[bytes | None], at: int, floor: int, near: int) -> Run | None:
-        """Return the best run through `source[at]` that starts at `floor` or later.
-
-        None, in either sequence, ends a run. Ties go to the first place from `near` on.
-        """
-        target, best, best_weight = self._target, None, -1
+    def longest(self, source: Sequence[bytes | None], at: int, near: int) -> Run | None:
+        """Return the best run through `source[at]`. Ties go to the first place from `near` on."""
         places = self._candidates(source[at], near)
         if len(places) == _CANDIDATES:
             places = [*self._candidates(tuple(source[at : at + 3]), near), *places]
-        for place in dict.fromkeys(places):
-            shift, start, end = place - at, at, at + 1
-            low, high = max(floor, -shift), min(len(source), len(target) - shift)
-            while start > low and target[start - 1 + shift] == source[start - 1] is not None:
-                start -= 1
-            while end < high and target[end + shift] == source[end] is not None:
-                end += 1
-            weight = end - start + sum(map(len, source[start:end]))  # type: ignore[arg-type]
-            if weight > best_weight:
-                best, best_weight = Run(start, start + shift, end - start), weight
-        return best
+        runs = (extend(source, self._target, at, place) for place in dict.fromkeys(places))
+
+        def weight(run: Run) -> int:
+            return run.length + sum(
+                map(len, filter(None, source[run.source : run.source + run.length]))
+            )
+
+        return max(runs, key=weight, default=None)

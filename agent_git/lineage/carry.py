@@ -91,7 +91,7 @@ class _Carrier:
         floor = near = 0
         for at, key in enumerate(self.old.keys):
             if at >= floor and key and key in finder and has_words(key):
-                run = finder.longest(self.old.keys, at, 0, near)
+                run = finder.longest(self.old.keys, at, near)
                 if run and self._is_move(run, counts):
                     for i, j in run.pairs():
                         self.pair(i, j)

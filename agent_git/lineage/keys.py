@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from zlib import crc32
 
 from agent_git.git.diff import split_lines
@@ -27,6 +28,16 @@ def keys(lines: Sequence[bytes]) -> list[bytes]:
 def checksums(text: bytes) -> list[int]:
     """A number for the key of each of a file's lines."""
     return list(map(crc32, keys(split_lines(text))))
+
+
+@lru_cache(32)
+def _file_keys(content: bytes) -> list[bytes]:
+    return keys(split_lines(content))
+
+
+def file_keys(content: bytes) -> list[bytes]:
+    """One commit's file is the next one's parent, so recent answers are kept."""
+    return list(_file_keys(content))
 
 
 def has_words(key: bytes) -> bool:

@@ -1,6 +1,7 @@
 """Chooses the logged edits and commands that can bear on a commit."""
 
 import os
+from functools import partial
 from typing import Any
 
 from agent_git.attribution.evidence import Step, Writing
@@ -23,14 +24,14 @@ _TAKEN = (
 _ROUNDING = 1
 
 
-def _still_in(root: str, writing: Writing) -> bool:
-    """Say whether an edit is still where it was made, so that it was not moved or stashed."""
+def _has_left(root: str, writing: Writing) -> bool:
+    """Say whether an edit is gone from where it was made, as if moved or stashed."""
     there = set(keys(read_working_file(root, writing.path).split(b"\n")))
     for step in writing.steps:
         before, after = (set(keys(text.split(b"\n"))) for text in (step.before, step.after))
         if after - before - there:
-            return False
-    return len(there) > 1
+            return True
+    return len(there) < 2
 
 
 def _writing(
@@ -53,7 +54,7 @@ def _writing(
     writing.proposed, writing.moved_from = proposed, moved_from and os.fsdecode(moved_from)
     writing.remaining, writing.used_before, writing.stale = left, used, stale
     writing.late = time >= subject.written + _ROUNDING
-    if root and root != edit_root and _still_in(edit_root, writing):
+    if root and root != edit_root and not _has_left(edit_root, writing):
         return None
     return writing
 
@@ -93,7 +94,7 @@ def edits(subject: Subject, root: str | None) -> tuple[list[Writing], set[str]]:
         if others and (fresh or (len(shared) > 1 and (row[0] in found or _mostly(shared, row[5])))):
             writing = found[row[0]] = found.get(row[0]) or _writing(subject, row, None, root)
             if writing:
-                writing.movable = not _still_in(row[3], writing)
+                writing.movable = partial(_has_left, row[3], writing)
                 paths |= others
     ordered = sorted((w.time, number, w) for number, w in found.items() if w)
     return [writing for *_, writing in ordered], paths

@@ -102,7 +102,7 @@ def writings(
             trusted,
         )
         writing.stale = not trusted and node.committed < subject.previous_time(home)
-        writing.movable = True
+        writing.movable = lambda: True
         writing.removes = _removed_by_agent(subject, version)
         found.append(writing)
         paths |= sharing | {home}

@@ -4,6 +4,7 @@ import errno
 import sqlite3
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from agent_git.git.notes import CannotRecord
@@ -73,7 +74,8 @@ def catch_up(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False)
         project.ledger.forget()
         noticed, just_made = journal.catch_up(repo, index, recording)
         sweep = wanted.sweep or (not in_hook and ingest.sweep_due(index))
-        news = ingest.read_logs(index, roots(project), sweep, parallel=not in_hook)
+        follow = None if in_hook else partial(project.ledger.cover, wanted.tips, wanted.since)
+        news = ingest.read_logs(index, roots(project), sweep, follow)
         head = repo.commit("HEAD")
         tips = [*wanted.tips, *([head] if head else [])]
 

@@ -1,0 +1,90 @@
+"""Turns what a source found into rows of the index."""
+
+import os
+from array import array
+from collections.abc import Iterator
+from typing import Any
+
+from agent_git.attribution.evidence import encode, steps_of
+from agent_git.index.database import pack
+from agent_git.lineage.keys import checksums, keys, signature
+from agent_git.model import Conversation, Edit, Finding, Touch, Trace
+from agent_git.sources.protocol import Scope
+
+Row = tuple[Any, ...]
+_CLAUDE_WORKTREES = ".claude/worktrees/"
+STATEMENTS = {
+    "settled": "DELETE FROM touches WHERE call = ? AND agent = ? AND pending",
+    "edits": "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    " ON CONFLICT DO UPDATE SET (model, detail, signature, body)"
+    " = (excluded.model, excluded.detail, excluded.signature, excluded.body)"
+    " WHERE excluded.detail > detail",
+    "backdrops": "INSERT INTO backdrops VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+    " SET before = IFNULL(before, excluded.before), overwrites = overwrites & excluded.overwrites",
+    "touches": "INSERT OR IGNORE INTO touches VALUES (?, ?, ?, ?, ?, ?)",
+    "traces": "INSERT OR IGNORE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    "conversations": "INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)",
+    "skips": "INSERT OR IGNORE INTO skips VALUES (?, ?, ?)",
+}
+
+
+def _plain(text: str | None) -> str | None:
+    """SQLite refuses lone surrogates."""
+    return text and text.encode(errors="replace").decode()
+
+
+def _locate(scope: Scope, path: str) -> tuple[str, bytes] | None:
+    try:
+        found = scope.locate(path)
+        root, name = found or ("", "")
+        if name.startswith(_CLAUDE_WORKTREES):  # a worktree that has since been removed
+            folder, _, name = name.removeprefix(_CLAUDE_WORKTREES).partition("/")
+            root = os.path.join(root, _CLAUDE_WORKTREES, folder)
+        return (_plain(root) or "", os.fsencode(name)) if found else None
+    except (ValueError, OSError):  # no file has such a name
+        return None
+
+
+def _edit_rows(edit: Edit, scope: Scope, bulk: bool) -> Iterator[tuple[str, Row]]:
+    place = _locate(scope, edit.path)
+    if not place:
+        return
+    (root, path), call, steps = place, edit.call, steps_of(edit)
+    name = _plain(call.id)
+    # Only timed checks need the whole earlier file, and they are for edits as they happen.
+    old = None if bulk or edit.before is None else checksums(encode(edit.before))
+    overwrites = bool(edit.after) and not edit.targeted
+    backdrop = None if old is None else array("I", old).tobytes()
+    yield "backdrops", (name, call.agent, path, overwrites, backdrop)
+    changed: set[bytes] = set()
+    for step in steps:
+        changed |= set(keys(step.before.split(b"\n"))) ^ set(keys(step.after.split(b"\n")))
+    source = _locate(scope, edit.moved_from) if edit.moved_from else None
+    proposed = None if edit.proposed is None else encode(edit.proposed)
+    who = call.agent, name, path, _plain(call.conversation), _plain(call.model)
+    detail = 2 * (edit.before is not None or bool(edit.hunks)) + bool(call.model)
+    signed = array("I", signature(changed)).tobytes()
+    body = pack(([tuple(step) for step in steps], proposed))
+    yield "edits", (*who, call.time, root, source and source[1], detail, signed, body)
+
+
+def rows_of(finding: Finding, log: bytes, scope: Scope, bulk: bool) -> Iterator[tuple[str, Row]]:
+    if isinstance(finding, Edit | Touch):
+        yield "settled", (_plain(finding.call.id), finding.call.agent)
+    if isinstance(finding, Edit):
+        yield from _edit_rows(finding, scope, bulk)
+    elif isinstance(finding, Touch):
+        call = finding.call
+        for path in finding.paths:
+            above = [(root, b"") for root in scope.roots if root.startswith(f"{path}{os.sep}")]
+            if place := _locate(scope, path) or next(iter(above), None):
+                who = call.agent, _plain(call.id)
+                yield "touches", (*who, place[1], call.time, finding.pending, place[0])
+    elif isinstance(finding, Trace):
+        spans = pack([(s.start, s.end, tuple(s.verdict), s.content_hash) for s in finding.spans])
+        name = finding.path.encode(errors="replace")
+        yield "traces", (finding.id, name, *finding[3:], spans, log)
+    elif isinstance(finding, Conversation):
+        yield "conversations", (finding.agent, _plain(finding.id), log, finding.time, finding.ended)
+    else:
+        yield "skips", (log, finding.row or 0, _plain(finding.reason))
