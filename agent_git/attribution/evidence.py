@@ -90,8 +90,12 @@ def join(lines: Sequence[bytes]) -> bytes:
     return b"\n".join((*lines, b""))
 
 
+def unix(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n") if b"\r" in text else text  # the test is far quicker
+
+
 def encode(text: str) -> bytes:
-    return text.encode(errors="replace").replace(b"\r\n", b"\n")
+    return unix(text.encode(errors="replace"))
 
 
 def around(text: bytes, start: int, end: int) -> tuple[int, int]:

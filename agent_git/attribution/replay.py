@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from agent_git.attribution.evidence import Draft, Mark, Step, Writing, around, windows
+from agent_git.attribution.evidence import Draft, Mark, Step, Writing, around, unix, windows
 from agent_git.attribution.similarity import similarity
 from agent_git.git.diff import split_lines
 from agent_git.lineage.align import Run, align, extend
@@ -29,7 +29,7 @@ class Sheet:
     """A file as the evidence so far has left it. Text that fits nowhere goes at its end."""
 
     def __init__(self, parent: bytes, committed: bytes) -> None:
-        self.text = split_lines(parent.replace(b"\r\n", b"\n"))
+        self.text = split_lines(unix(parent))
         self.keys = file_keys(parent)
         self.marks: list[Mark | None] = [None] * len(self.text)
         self.known = set(self.keys)  # the parent's lines, and those that evidence wrote
@@ -74,7 +74,7 @@ class Sheet:
         sheet = b"\n".join((*self.text, b""))
         at, text, found = sheet.find(step.before), sheet, step.before
         if at < 0 and len(step.after) > SHORT:
-            text, found = self._committed.replace(b"\r\n", b"\n"), step.after
+            text, found = unix(self._committed), step.after
             at = text.find(found) if text.count(found) == 1 else -1
         if at < 0:
             return step.before, step.after

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from agent_git.git.process import GitError
-from agent_git.git.repo import Repo
+from agent_git.git.repo import Repo, read_text
 
+LIST_TIPS = ("for-each-ref", "--format=%(objecttype) %(refname) %(objectname)", "refs/notes/")
 _ATTEMPTS = 30
 _STALE_LOCK_SECONDS = 2  # git holds a ref's lock for about a millisecond
 
@@ -18,8 +19,7 @@ class CannotRecord(GitError):
 
 def tips(repo: Repo) -> dict[str, str]:
     """Every notes ref. One that a remote has pointed at something else would stop `read`."""
-    fields = "--format=%(objecttype) %(refname) %(objectname)"
-    rows = repo.lines("for-each-ref", fields, "refs/notes/")
+    rows = repo.lines(*LIST_TIPS)
     return {ref: tip for kind, ref, tip in (row.split(" ") for row in rows) if kind == "commit"}
 
 
@@ -78,7 +78,19 @@ def commit(
         script.append(f"M 100644 inline {name[:2]}/{name[2:]}\ndata {len(note)}\n".encode())
         script.append(note + f"\nD {name}\nD {name[:2]}/{name[2:4]}/{name[4:]}\n".encode())
     script.append(b"\nget-mark :1\n" + ending + b"done\n")
+    _clear_crash_reports(repo)
     return repo.run("fast-import", "--quiet", "--done", stdin=b"".join(script)).decode().strip()
+
+
+def _clear_crash_reports(repo: Repo) -> None:
+    """git leaves a report when a writer of ours dies while feeding it. Others' reports stay."""
+    for name in os.listdir(repo.git_dir):
+        if name.startswith("fast_import_crash_"):
+            path = os.path.join(repo.git_dir, name)
+            with suppress(OSError):
+                report = read_text(path)
+                if "refs/notes/agent-git" in report or "refs/agent-git/" in report:
+                    os.unlink(path)
 
 
 def clear_stale_lock(repo: Repo, ref: str) -> None:

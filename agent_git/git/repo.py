@@ -9,6 +9,8 @@ from typing import NamedTuple
 from agent_git.git import process
 from agent_git.model import UserError
 
+LIST_CONFIG = ("config", "--list", "-z")
+
 
 class Commit(NamedTuple):
     id: str
@@ -53,6 +55,8 @@ class Repo:
         self._env = {"GIT_DIR": self.git_dir} | ({"GIT_WORK_TREE": self.top} if self.top else {})
         self.left_out: dict[str, bool] = {}  # what paths.left_out has learnt
         self._reader: subprocess.Popen[bytes] | None = None
+        self._begun: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
+        self._objects()  # git gets ready while we do
 
     def start(self, *args: str, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
         return process.start(*args, cwd=self._cwd, env=self._env | dict(env or {}))
@@ -64,7 +68,12 @@ class Repo:
         check: bool = True,
         env: Mapping[str, str] | None = None,
     ) -> bytes:
-        return process.finish(self.start(*args, env=env), stdin, check)
+        begun = self._begun.pop(args, None)
+        return process.finish(begun or self.start(*args, env=env), stdin, check)
+
+    def begin(self, *args: str) -> None:
+        """Start a command now, whose output `run` will be asked for shortly."""
+        self._begun[args] = self.start(*args)
 
     def lines(self, *args: str, stdin: bytes = b"", check: bool = True) -> list[str]:
         return os.fsdecode(self.run(*args, stdin=stdin, check=check)).split("\n")[:-1]
@@ -73,16 +82,16 @@ class Repo:
         return process.stream(*args, cwd=self._cwd, stdin=stdin, env=self._env)
 
     def close(self) -> None:
-        if self._reader:
-            self._reader.kill()
-            self._reader.communicate()
-            self._reader = None
+        for running in filter(None, (self._reader, *self._begun.values())):
+            running.kill()
+            running.communicate()
+        self._reader, self._begun = None, {}
 
     @cached_property
     def config(self) -> dict[str, list[str]]:
         """Every value of every setting, by git's lower-cased key."""
         values: dict[str, list[str]] = {}
-        for entry in os.fsdecode(self.run("config", "--list", "-z")).split("\0")[:-1]:
+        for entry in os.fsdecode(self.run(*LIST_CONFIG)).split("\0")[:-1]:
             key, has_value, value = entry.partition("\n")
             values.setdefault(key, []).append(value if has_value else "true")
         return values
@@ -94,15 +103,18 @@ class Repo:
         listed = self.lines("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)
         return dict(line.split(" ") for line in listed)
 
+    def _objects(self) -> "subprocess.Popen[bytes]":
+        self._reader = self._reader or process.start(
+            "cat-file", "--batch", cwd=self._cwd, env=self._env, stderr=subprocess.DEVNULL
+        )
+        return self._reader
+
     def read(self, name: str) -> tuple[str, bytes] | None:
         """Return the id and content of the object that git knows by `name`, if any."""
         if "\n" in name or "\0" in name:
             return None
-        if not self._reader:
-            self._reader = process.start(
-                "cat-file", "--batch", cwd=self._cwd, env=self._env, stderr=subprocess.DEVNULL
-            )
-        requests, answers = self._reader.stdin, self._reader.stdout
+        reader = self._objects()
+        requests, answers = reader.stdin, reader.stdout
         assert requests and answers
         requests.write(os.fsencode(name) + b"\n")
         requests.flush()

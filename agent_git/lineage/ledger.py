@@ -140,7 +140,7 @@ class Ledger:
         self._index.executemany("INSERT OR REPLACE INTO joined VALUES (?, ?)", unsaved)
         self.joined.unsaved.clear()
 
-    def lower_floor(self, since: float) -> float:
+    def _lower_floor(self, since: float) -> float:
         """Start afresh if history is wanted from further back, or the clone was deepened."""
         floor: float | None = self._index.get("floor")
         shallow = sorted(self._repo.shallow)
@@ -185,11 +185,14 @@ class Ledger:
         return target if target and target.parents else None
 
     def cover(self, tips: Sequence[Commit], since: float = float("inf")) -> None:
-        """Follow the history of `tips`, back to `since` at least. New commits become pending."""
+        """Follow the history of `tips`, back to `since` at least. New commits become pending.
+
+        A tip that is older than the floor becomes a base: no note can bear on its lines.
+        """
         if not tips:
             return
         with self._index.writing():
-            floor = self.lower_floor(min(since, *(tip.committed for tip in tips)))
+            floor = self._lower_floor(since)
             plan, pairs = [], list[tuple[str, str | None]]()
             for commit, base in self._missing(tips, floor):
                 reverted = None if base else self._reverted(commit)

@@ -9,6 +9,7 @@ from agent_git.project import Project
 from agent_git.record.ingest import News
 
 _UNDATED_TRACE_SECONDS = 30 * 86400
+_SAME_AUTHORSHIP = "authored = ? AND email = ? AND subject = ?"
 
 
 def peer_refs(project: Project) -> dict[str, str]:
@@ -64,51 +65,48 @@ def forget_totals(project: Project, commits: Collection[str]) -> None:
         project.index.executemany("DELETE FROM counts WHERE node = ?", ((n,) for n in nodes))
 
 
+def _follow(
+    project: Project, tips: Sequence[Commit], since: float, news: News, journal: Collection[str]
+) -> tuple[set[str], set[str]]:
+    """Extend the ledger, and return the commits whose notes have changed: ours and others'."""
+    index, followed = project.index, project.index.get("followed")
+    ours, theirs = _noted_since(project, followed or {})
+    made = {*journal, *(index.column("SELECT commit_id FROM made") if followed is None else ())}
+    named = {*made, *ours, *(revision for _, revision, _ in news.traces if revision)}
+    if followed is None:  # the ledger is starting afresh
+        named.update(index.column("SELECT revision FROM traces WHERE revision NOTNULL"))
+    for commit in made:
+        named.update(index.column("SELECT old FROM replaced WHERE commit_id = ?", commit))
+    commits, strays = _commits(project, named), _commits(project, theirs)
+    times = [since, news.earliest, *(commit.committed for commit in (*commits, *strays))]
+    times += (t - _UNDATED_TRACE_SECONDS for _, revision, t in news.traces if t and not revision)
+    index.put("followed", followed or {})
+    project.ledger.cover([*tips, *commits], min(times))
+    if index.get("followed") is None:  # reaching further back has emptied the ledger
+        return _follow(project, tips, since, news, journal)
+    # Other tools note many abandoned branches. Of those, follow the originals of our commits.
+    copy = f"SELECT 1 FROM nodes WHERE {_SAME_AUTHORSHIP}"
+    project.ledger.cover([c for c in strays if index.column(copy, c.authored, c.email, c.subject)])
+    # A late note reaches the copies of its commit.
+    for commit in ours if followed is not None else ():
+        reopen(project, "commit_id IN (SELECT commit_id FROM replaced WHERE old = ?)", commit)
+        if node := project.graph.find(commit):
+            same = node.authored, node.email, node.subject, node.id
+            reopen(project, f"{_SAME_AUTHORSHIP} AND id != ?", *same)
+    return ours, theirs
+
+
 def prepare(
     project: Project, tips: Sequence[Commit], since: float, news: News, journal: Collection[str]
 ) -> None:
     """Follow all history that has notes or that evidence can reach, and fill the pending list."""
     index = project.index
-    while True:
-        followed = index.get("followed")
-        ours, theirs = _noted_since(project, followed or {})
-        named = {
-            *journal,
-            *ours,
-            *(revision for _, revision, _ in news.traces if revision),
-        }
-        times = [since, news.earliest]
-        strays = _commits(project, theirs)
-        times += (commit.committed for commit in strays)
-        times += [
-            t - _UNDATED_TRACE_SECONDS for _, revision, t in news.traces if t and not revision
-        ]
-        if followed is None:  # the ledger is starting afresh
-            named.update(index.column("SELECT commit_id FROM made"))
-            named.update(index.column("SELECT revision FROM traces WHERE revision NOTNULL"))
-        for commit in named & {*journal} if followed is not None else list(named):
-            named.update(index.column("SELECT old FROM replaced WHERE commit_id = ?", commit))
-        commits = [*tips, *_commits(project, named)]
-        index.put("followed", followed or {})
-        project.ledger.cover(commits, min(times))
-        # Other tools note many abandoned branches. Of those, follow the originals of our commits.
-        copy = "SELECT 1 FROM nodes WHERE authored = ? AND email = ? AND subject = ?"
-        originals = [c for c in strays if index.column(copy, c.authored, c.email, c.subject)]
-        project.ledger.cover(originals)
-        if index.get("followed") is not None:
-            break
+    ours, theirs = _follow(project, tips, since, news, journal)
     peers = peer_refs(project)
     index.put(
         "followed", {r: tip for r, tip in project.notes.tips.items() if is_ours(r) or r in peers}
     )
     forget_totals(project, ours)
-    for commit in (
-        ours if followed is not None else ()
-    ):  # a late note reaches the copies of its commit
-        reopen(project, "commit_id IN (SELECT commit_id FROM replaced WHERE old = ?)", commit)
-        if node := project.graph.find(commit):
-            same = "authored = ? AND email = ? AND subject = ? AND id != ?"
-            reopen(project, same, node.authored, node.email, node.subject, node.id)
     for commit in {*journal, *theirs}:
         reopen(project, "commit_id = ?", commit)
     reopen(project, "committed > ?", news.earliest - 1)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from agent_git.git.notes import CannotRecord
+from agent_git.git.notes import LIST_TIPS, CannotRecord
 from agent_git.git.repo import Commit, Repo
 from agent_git.index import database
 from agent_git.project import Project
@@ -70,6 +70,7 @@ def catch_up(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False)
     recording = project.installed and index.persistent
     writes = wanted.write or recording
     with index.writing():
+        repo.begin(*LIST_TIPS)
         project.notes.forget()
         project.ledger.forget()
         noticed, just_made = journal.catch_up(repo, index, recording)
