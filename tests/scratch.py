@@ -159,6 +159,7 @@ class Claude:
         answer |= {"is_error": True} if error else {}
         more = {"toolUseResult": result} if result else {}
         self._row("user", {"role": "user", "content": [answer]}, **more)
+        return name
 
     def read(self, name):
         rows = enumerate(self.repo.read(name).split("\n"), 1)

@@ -10,11 +10,23 @@ from agent_git.cli.blame import lines_of
 from agent_git.cli.spec import Argument, Option
 from agent_git.model import KINDS, Kind, UserError, Verdict
 from agent_git.project import Project
+from agent_git.query.counts import counted
 from agent_git.record.correct import correct
 from agent_git.retention import notes as retention_notes
 from agent_git.triggers.catch_up import Wanted, catch_up, with_project
 from agent_git.views.summary import backfill_summary
 from agent_git.views.terminal import safe
+
+
+def _logs_may_explain(project: Project, commits: Sequence[str]) -> bool:
+    """Say whether a commit with no note added to a file that an agent had edited here."""
+    query = "SELECT 1 FROM edits WHERE path = ? AND time < ? LIMIT 1"
+    return bool(project.index.column("SELECT 1 FROM edits LIMIT 1")) and any(
+        project.index.column(query, os.fsencode(path), commit.node.committed + 1)
+        for commit in counted(project, commits)
+        if not commit.noted
+        for path, _, _ in commit.lines
+    )
 
 
 def backfill(
@@ -41,7 +53,8 @@ def backfill(
         )
         done = catch_up(project, wanted)
         print(*backfill_summary(project, done.examined, done.written), sep="\n")
-        if done.examined < len(commits) and not all_authors and not source:
+        passed_over = done.examined < len(commits) and not all_authors and not source
+        if passed_over and _logs_may_explain(project, commits):
             print("Other authors' commits were passed over; --all-authors examines them too.")
 
     with_project(job, reading=False)

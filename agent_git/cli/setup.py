@@ -9,6 +9,7 @@ from typing import Annotated
 from agent_git.cli.spec import Option
 from agent_git.model import UserError
 from agent_git.project import Project
+from agent_git.sources import agent_hooks as captured
 from agent_git.triggers import agent_settings, everywhere, installing, sharing
 from agent_git.triggers.catch_up import Wanted, catch_up, with_project
 from agent_git.triggers.receipt import Receipt
@@ -45,7 +46,7 @@ def _uninstall_here(project: Project) -> Iterator[str]:
             catch_up(project)  # afterwards, nothing would show which commits were watched
     yield from sharing.disable(project)
     if Receipt(project.repo.state_dir)["agents"] and not everywhere.receipt()["agents"]:
-        yield from agent_settings.uninstall()
+        yield from _unhook_agents(Receipt(project.repo.state_dir))
     yield from installing.uninstall(project.repo)
 
 
@@ -67,7 +68,23 @@ def _install_as_global(project: Project) -> Iterator[str]:
 
 def _hook_agents(receipt: Receipt) -> None:
     receipt.add("agents", "hooked")
+    _hook_users().add("receipts", receipt.path)
     _say(agent_settings.install())
+
+
+def _unhook_agents(receipt: Receipt) -> list[str]:
+    """The agents' settings are the user's, so other repositories may still want the hooks."""
+    users = _hook_users()
+    others = [path for path in users["receipts"] if path != receipt.path and os.path.exists(path)]
+    if others:
+        users.put("receipts", others)
+        return ["The agents' hooks stay for other repositories; `uninstall --global` removes them."]
+    users.discard()
+    return agent_settings.uninstall()
+
+
+def _hook_users() -> Receipt:
+    return Receipt(os.path.dirname(captured.folder()), "hook-users.json")
 
 
 def install(
@@ -103,6 +120,7 @@ def uninstall(everything: Global = False) -> None:
     if everything:
         _in_each(everywhere.receipt()["repositories"], _uninstall_here)
         _say(agent_settings.uninstall())
+        _hook_users().discard()
         _say(everywhere.stop_inviting())
     else:
         with_project(lambda project: _say(_uninstall_here(project)), reading=False)

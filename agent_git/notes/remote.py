@@ -5,6 +5,7 @@ import re
 import subprocess
 from hashlib import sha1
 
+from agent_git.git.notes import clear_stale_lock
 from agent_git.git.process import GitError
 from agent_git.git.repo import Repo
 from agent_git.model import UserError
@@ -95,6 +96,7 @@ class Remote:
         self._connect("fetch", "-q", "--prune", *_FETCH_NOTHING_ELSE, "--", self.address, *refspecs)
 
     def fetch_notes(self, *others: str) -> None:
+        clear_stale_lock(self.repo, self.tracking)
         self.fetch(refspec(self.name), *others)
 
     def push_notes(self, tip: str) -> None:
@@ -108,5 +110,6 @@ class Remote:
         return self.repo.refs(self.tracking).get(self.tracking)
 
     def track(self, tip: str | None) -> None:
+        clear_stale_lock(self.repo, self.tracking)
         change = (self.tracking, tip) if tip else ("-d", self.tracking)
         self.repo.run("update-ref", *change, check=False)

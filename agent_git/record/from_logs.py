@@ -104,6 +104,17 @@ def _mostly(shared: set[int], signed: bytes) -> bool:
     return len(shared) >= min(5, len(hashes(signed)) / 2)
 
 
+def _captured(subject: Subject, call: str, time: float) -> set[str]:
+    """The files in which live capture saw what a command wrote. Some agents give hooks no id."""
+    query = (
+        "SELECT path FROM edits JOIN backdrops USING (call, agent, path) WHERE length(before)"
+        " AND (call = ?1 OR time BETWEEN ?2 - 5 AND ?2 + 5 AND call GLOB 'hook-*'"
+        " AND agent IN (SELECT agent FROM touches WHERE call = ?1))"
+    )
+    paths = [] if call.endswith("#late") else subject.project.index.column(query, call, time)
+    return set(map(os.fsdecode, paths))
+
+
 def commands(subject: Subject, root: str | None) -> tuple[set[str], set[str]]:
     """Return the files that agents' commands named, and others that they may have written."""
     named, unnamed = set[str](), set[str]()
@@ -118,6 +129,7 @@ def commands(subject: Subject, root: str | None) -> tuple[set[str], set[str]]:
             hit = [pattern] if time >= since[pattern] else []
         else:
             hit = [path for path in since if matches(path, pattern)] if time >= parent_time else []
+        hit = list(set(hit) - _captured(subject, call, time)) if hit else hit
         name = f"touch {call} {encoded!r}"
         if hit and root in (None, touched_root) and subject.spent(name)[0] is None:
             (named if pattern in since or "*" in pattern else unnamed).update(hit)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from agent_git.model import Call, Conversation, Edit, Finding, Hunk, Message
+from agent_git.model import Call, Conversation, Edit, Finding, Hunk, Message, Touch
 from agent_git.sources import registry
 from agent_git.sources.fields import absolute, entries, text, timestamp
 from agent_git.sources.protocol import Cursor, Scope
@@ -39,7 +39,7 @@ def cover(conversation: str) -> None:
     write_private(_marker(conversation), b"")
 
 
-def edit_row(edit: Edit) -> dict[str, Any]:
+def edit_row(edit: Edit | Touch) -> dict[str, Any]:
     return edit.call._asdict() | {key: v for key, v in edit._asdict().items() if key != "call"}
 
 
@@ -75,10 +75,13 @@ def _findings(row: dict[str, Any], scope: Scope) -> Iterator[Finding]:
     if row.get("ended"):
         if scope.overlaps(absolute(row["cwd"])):
             yield Conversation(agent, conversation, call.time, ended=True)
+    elif "paths" in row:
+        yield Touch(call, tuple(map(absolute, row["paths"])))
     elif scope.locate(path := absolute(row["path"])):
         hunks = tuple(Hunk(text(h[0]), text(h[1]), bool(h[2]), bool(h[3])) for h in row["hunks"])
         before, after = _optional(row["before"]), _optional(row["after"])
-        yield Edit(call, path, before, after, hunks, _optional(row["moved_from"]))
+        edit = Edit(call, path, before, after, hunks, _optional(row["moved_from"]))
+        yield edit._replace(targeted=bool(row.get("targeted")))
         yield Conversation(agent, conversation, call.time)
 
 

@@ -4,15 +4,20 @@ import os
 import re
 from collections.abc import Iterator
 
-from agent_git.model import Edit
+from agent_git.git.paths import matches
+from agent_git.model import Edit, Touch
 from agent_git.sources import shell
 from agent_git.sources.shell_programs import program, unwrap
 from agent_git.sources.shell_syntax import parse
 from agent_git.triggers.agent_events import Event, new_id
 from agent_git.triggers.agent_snapshot import Change
 
-# If a command runs nothing else, what changed meanwhile is git's doing or a person's.
-_IDLE = "cat cd diff echo find gh git grep head ls pwd rg sleep tail wc"
+# These write only where the command says. Any other change is git's doing or a person's.
+_PLAIN = """
+    ( ) cat cd chmod cp cut diff echo find gh git grep head ls mkdir mv printf pwd rg rm seq sleep
+    sort tail tee touch tr true uniq wc
+"""
+_PROMPTLY_SECONDS = 5  # after this, a person has had time to edit and save
 _DISTINCT = 10  # characters that make a line unlikely to be written twice by chance
 _MAX_DONORS = 5
 _MAX_COMPARED_LINES = 20_000
@@ -20,14 +25,16 @@ _CONFLICT_MARKERS = ("<<<<<<< ", "||||||| ", "=======\n", ">>>>>>> ")
 
 
 def edits(
-    event: Event, root: str, changes: dict[str, Change], dirty: dict[str, str | None]
-) -> Iterator[Edit]:
-    """Yield the agent's edits. `dirty` has the uncommitted files as they were before."""
+    event: Event, root: str, changes: dict[str, Change], dirty: dict[str, str | None], taken: float
+) -> Iterator[Edit | Touch]:
+    """Yield the agent's edits, and a Touch for each change that may as well be a person's.
+
+    `dirty` has the uncommitted files as they were before, at the time `taken`.
+    """
     command, call = event.command or "", event.call._replace(id=event.call.id or new_id())
     findings = list(shell.findings(call, command, event.folders[0], True))
-    programs = {program("".join(unwrap(list(part.words))[:1])) for part in parse(command)}
-    if not findings and programs <= {"", "(", ")", *_IDLE.split()}:
-        return
+    plain = all(_is_plain(unwrap(list(part.words))) for part in parse(command))
+    named = {os.path.realpath(p) for f in findings if isinstance(f, Touch) for p in f.paths}
     shown: dict[str, list[Edit]] = {}
     for finding in findings:
         if isinstance(finding, Edit):
@@ -36,11 +43,14 @@ def edits(
     copies = {*dirty.values(), *(change.before for change in changes.values())}
     for name, change in changes.items():
         path, text = os.path.normpath(os.path.join(root, name)), change.before
+        if plain and path not in shown and not _is_among(path, named):
+            continue
         # Follow what the log will show under the log's ids, so that the two count once.
         for step in shown.get(path, ()):
             before, text = text, _replay(step, text)
             if event.call.id or not event.logged:
-                yield step if step.moved_from else Edit(step.call, path, before, text)
+                whole = Edit(step.call, path, before, text, targeted=step.after is None)
+                yield step if step.moved_from else whole
         # A patch file may hold anyone's lines.
         if change.after in ("", text, *change.stored) or re.search(r"\bgit +apply\b", command):
             continue
@@ -49,9 +59,25 @@ def edits(
         added = set(change.after.splitlines()) - set(text.splitlines())
         moved = sorted({donors[line] for line in added if line in donors})[:_MAX_DONORS]
         base = _without_new_lines(text, change.after, [*change.stored, *moved])
-        if base != change.after:
-            rest = call._replace(id=f"{call.id}#rest") if path in shown else call
-            yield Edit(rest, path, base, change.after)
+        if base == change.after:
+            continue
+        rest = call._replace(id=f"{call.id}#rest") if path in shown else call
+        if change.time - taken <= _PROMPTLY_SECONDS or (path in named and not change.before):
+            kept = set(base.split("\n")).intersection(change.after.split("\n"))
+            yield Edit(rest, path, base, change.after, targeted=any(kept))
+        else:
+            yield Touch(call._replace(id=f"{call.id}#late"), (path,))
+
+
+def _is_plain(words: list[str]) -> bool:
+    name = program("".join(words[:1]))
+    if name == "sed":  # unless its script has a `w` command
+        return not any(re.search(r"\bg?w ", word) for word in words)
+    return not name or (name in _PLAIN.split() and not {"-exec", "-execdir"}.intersection(words))
+
+
+def _is_among(path: str, patterns: set[str]) -> bool:
+    return any(matches(path.replace(os.sep, "/"), p.replace(os.sep, "/")) for p in patterns)
 
 
 def _replay(edit: Edit, text: str) -> str:

@@ -4,15 +4,17 @@ import json
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agent_git.model import Call, Edit, Hunk
 from agent_git.sources import registry
-from agent_git.sources.fields import absolute, model_name, text
+from agent_git.sources.fields import UNREADABLE, absolute, model_name, text
 
 Payload = dict[str, Any]
 
 _SHELLS = ("bash", "powershell", "run_shell_command", "run_in_terminal")
+_TAIL_BYTES = 1 << 18
 
 
 class Event(NamedTuple):
@@ -21,6 +23,7 @@ class Event(NamedTuple):
     command: str | None  # for the shell
     seconds: float | None  # how long it ran, not counting any wait for permission
     logged: bool  # the agent's own log will tell of the call too
+    log: str | None  # that log, if it is this thread's alone
 
 
 def parse(agent: str, payload: Payload) -> Event:
@@ -40,7 +43,25 @@ def parse(agent: str, payload: Payload) -> Event:
             folders[0] = absolute(subfolder, folders[0])
     duration = _first(payload, "duration_ms", "duration")
     seconds = duration / 1000 if isinstance(duration, int | float) else None
-    return Event(call, folders, command, seconds, _is_logged(agent, payload))
+    log = None if "agent_id" in payload else payload.get("transcript_path")
+    if agent == "copilot":
+        log = os.path.join(_copilot_sessions(), call.conversation, "events.jsonl")
+    return Event(call, folders, command, seconds, _is_logged(agent, payload), log)
+
+
+def logged_model(event: Event) -> str | None:
+    """Gemini CLI and Copilot tell their hooks no model, so take the last that the log names."""
+    if not event.log or not os.path.isfile(event.log):
+        return None
+    with open(event.log, "rb") as file:
+        file.seek(max(0, os.path.getsize(event.log) - _TAIL_BYTES))
+        rows = file.readlines()
+    for line in reversed(rows):
+        with suppress(*UNREADABLE):
+            row = json.loads(line)
+            if model := model_name((_first(row, "message", "data") or row).get("model")):
+                return model
+    return None
 
 
 def edits(event: Event, payload: Payload) -> Iterator[Edit]:
@@ -89,7 +110,7 @@ def _cursor_edit(call: Call, payload: Payload) -> Edit:
         if not before or not hunk.after or before.count(hunk.after) != 1:
             return edit._replace(hunks=hunks)
         before = before.replace(hunk.after, hunk.before)
-    return edit._replace(before=before, after=after)
+    return edit._replace(before=before, after=after, targeted=True)
 
 
 def _completed_lines(change: Payload) -> Hunk | None:
@@ -104,10 +125,13 @@ def _completed_lines(change: Payload) -> Hunk | None:
     return Hunk(old, "\n".join(lines) + "\n") if any(lines) else None
 
 
+def _copilot_sessions() -> str:
+    return os.path.join(registry.folders("copilot")[0], "session-state")
+
+
 def _is_logged(agent: str, payload: Payload) -> bool:
     if agent == "copilot":
-        sessions = os.path.join(registry.folders(agent)[0], "session-state")
-        return _tool(payload) == "run_in_terminal" or os.path.isdir(sessions)
+        return _tool(payload) == "run_in_terminal" or os.path.isdir(_copilot_sessions())
     # Cursor's transcripts do not say what succeeded.
     return agent != "cursor" and os.path.isfile(payload.get("transcript_path") or "")
 

@@ -64,7 +64,7 @@ def _after_command(event: Event, command: str) -> None:
     if not os.path.exists(path):
         return
     with open(path, "rb") as file:
-        data = file.read()
+        data, taken = file.read(), os.fstat(file.fileno()).st_mtime
     os.remove(path)
     started, folders, snapshots = marshal.loads(data)
     # A person may have gone on working while the agent waited for their permission.
@@ -79,7 +79,9 @@ def _after_command(event: Event, command: str) -> None:
             from agent_git.sources import shell
             from agent_git.triggers import agent_credit
 
-            edits = agent_credit.edits(event, root, changes, snapshot["texts"])
+            model = event.call.model or agent_events.logged_model(event)
+            event = event._replace(call=event.call._replace(model=model))
+            edits = agent_credit.edits(event, root, changes, snapshot["texts"], taken)
             agent_hooks.append(list(map(agent_hooks.edit_row, edits)))
             if shell.commits(command):
                 _start_worker(root)  # the commit was recorded before this evidence existed

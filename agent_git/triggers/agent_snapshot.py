@@ -21,6 +21,7 @@ class Change(NamedTuple):
     before: str
     after: str
     stored: list[str]  # other versions that git holds, and so may have restored
+    time: float  # of the file's last change
 
 
 def take(root: str, command: str) -> Snapshot:
@@ -41,7 +42,9 @@ def changes(root: str, snapshot: Snapshot, command: str, since: float) -> dict[s
     head, dirty = _status(root)
     made, visited = _moves(root, snapshot["head"], head)
     names = [*snapshot["texts"], *dirty, *_committed_paths(root, made)]
-    recent = [name for name in dict.fromkeys(names) if _changed_since(root, name, since)]
+    times = {name: _changed_at(root, name) for name in dict.fromkeys(names)}
+    # File times lag by a tick of the clock, or by two seconds where they are whole.
+    recent = [name for name, at in times.items() if at + (2 if at.is_integer() else 0.02) >= since]
     earlier = snapshot["texts"]
     texts = {
         name: text
@@ -67,8 +70,8 @@ def changes(root: str, snapshot: Snapshot, command: str, since: float) -> dict[s
     for name, specs in wanted.items():
         before = earlier.get(name, stored.get(specs[0], ""))
         if before is not None and before != texts[name]:
-            versions = dict.fromkeys(map(stored.get, specs))
-            found[name] = Change(before, texts[name], [v for v in versions if v and v != before])
+            versions = [v for v in dict.fromkeys(map(stored.get, specs)) if v and v != before]
+            found[name] = Change(before, texts[name], versions, times[name])
     return found
 
 
@@ -101,14 +104,12 @@ def _texts(root: str, names: list[str]) -> dict[str, str | None]:
     return texts
 
 
-def _changed_since(root: str, name: str, since: float) -> bool:
+def _changed_at(root: str, name: str) -> float:
     try:
         status = os.lstat(os.path.join(root, name))
     except OSError:
-        return True
-    changed = max(status.st_mtime, status.st_ctime)
-    # File times lag by a tick of the clock, or by two seconds where they are whole.
-    return changed + (2 if changed.is_integer() else 0.02) >= since
+        return float("inf")
+    return max(status.st_mtime, status.st_ctime)
 
 
 def _git(root: str, *args: str, stdin: str = "", check: bool = True) -> bytes:

@@ -29,9 +29,12 @@ def activate(repo: Repo, include_latest: bool = False) -> None:
     """Record from now on. Commits made so far are never called human."""
     marker = os.path.join(repo.state_dir, INSTALLED)
     os.makedirs(repo.state_dir, 0o700, exist_ok=True)
-    if not os.path.exists(marker):
+    first = os.stat(marker) if os.path.exists(marker) else None
+    if not first:
         journal.start(repo, include_latest)
     hook_files.write(marker, marker_text())
+    if first:  # edits get a timed check from the marker's time on
+        os.utime(marker, ns=(first.st_atime_ns, first.st_mtime_ns))
 
 
 def hooks_folder(repo: Repo) -> str:

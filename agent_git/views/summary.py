@@ -11,10 +11,12 @@ from agent_git.views.terminal import safe, short_model
 
 def found(project: Project, commits: Sequence[str]) -> str:
     """Such as `42 of 50 new lines by claude-code (opus-4-6), 3 mixed, 5 yours`."""
-    counts = Counter[Verdict]()
+    counts, people = Counter[Verdict](), set[str]()
     for commit in counted(project, commits):
         for _, verdict, count in commit.lines:
             counts[verdict] += count
+            if verdict.kind == "human":
+                people.add(commit.node.email.lower())
     kinds, models = Counter[str](), dict[str, dict[str, None]]()
     for verdict, count in counts.most_common():
         kinds[verdict.kind] += count
@@ -26,7 +28,8 @@ def found(project: Project, commits: Sequence[str]) -> str:
     agents = (f"{a} ({', '.join(list(m)[:3])})" if m else a for a, m in models.items())
     total = f"{kinds.total():,} new line{'s' * (kinds.total() != 1)}"
     parts = [f"{kinds['ai']:,} of {total} by {' and '.join(agents) or 'an agent'}"]
-    labels = {"mixed": "mixed", "human": "yours", "unknown": "unknown"}
+    own = people == {(project.repo.setting("user.email") or "").lower()}
+    labels = {"mixed": "mixed", "human": "yours" if own else "human", "unknown": "unknown"}
     parts += [f"{kinds[kind]:,} {label}" for kind, label in labels.items() if kinds[kind]]
     return safe(", ".join(parts))
 
@@ -36,5 +39,13 @@ def backfill_summary(project: Project, examined: int, written: Sequence[str]) ->
     yield f"Examined {examined:,} commit{plural[0]} and wrote {len(written):,} note{plural[1]}."
     if written:
         yield f"Found {found(project, written)}."
-    if skipped := project.index.column("SELECT COUNT(*) FROM skips")[0]:
-        yield f"Skipped {skipped:,} unreadable records; `git agent status` lists them."
+    yield from skipped(project, again=True)
+
+
+def skipped(project: Project, again: bool = False) -> Iterator[str]:
+    """Tell of records that could not be read, if there are more than at the last telling."""
+    count = project.index.column("SELECT COUNT(*) FROM skips")[0]
+    if count > (0 if again else project.index.get("skips told", 0)):
+        records = f"{count:,} unreadable record{'s' * (count != 1)}"
+        yield f"Skipped {records}; `git agent status` says where and why."
+    project.index.put("skips told", count)

@@ -119,6 +119,26 @@ def test_a_persons_work_during_an_idle_command_or_a_prompt(repo, monkeypatch):
     assert run(repo, "awk 1 a.txt", meanwhile=MINE, duration_ms=0) == {}
 
 
+def test_a_persons_save_beside_a_command_that_names_its_files(repo):
+    assert (
+        run(repo, f"{GENERATE}; sed -i.bak s/1/1/ new.txt; rm *.bak", meanwhile=MINE) == GENERATED
+    )
+
+
+@pytest.mark.parametrize("command", ["awk 1 a.txt", "seq 3 >> a.txt"])
+def test_a_late_change_may_be_a_persons(quiet_repo, command):
+    quiet_repo.clock.now = int(time.time()) - 20
+    quiet_repo.write("a.txt", BASE)
+    quiet_repo.commit()
+    wait = f"touch -t 202001010000 {agent_hooks.folder()}/snapshots/*"
+    with contextlib.chdir(quiet_repo.path):
+        written = run(quiet_repo.path, f"{command}; {GENERATE}", "codex", f"{wait}; {MINE}")
+    quiet_repo.clock.now = int(time.time())
+    quiet_repo.commit()
+    assert written == GENERATED
+    assert (quiet_repo.kinds("new.txt"), set(quiet_repo.kinds("a.txt")[9:])) == ("AA", {"?"})
+
+
 def test_a_file_that_stops_being_ignored_is_not_new(repo):
     sh("echo notes > .gitignore; echo mine > notes; sleep 0.05")
     assert run(repo, f"rm .gitignore; {GENERATE}") == GENERATED
