@@ -10,13 +10,13 @@ import sys
 import threading
 import time
 
-from agent_git.git.repo import Repo
+from agent_git.git.repo import LIST_CONFIG, Repo
 from agent_git.project import Project
 from agent_git.query.counts import counted
 from agent_git.record import ingest
 from agent_git.retention import schedule
 from agent_git.triggers.catch_up import Wanted, catch_up, with_project
-from agent_git.views.summary import found
+from agent_git.views.summary import found, skipped
 from agent_git.views.terminal import safe
 
 _PATIENCE_SECONDS = 1.5
@@ -58,6 +58,7 @@ def _work(project: Project, hook: str | None) -> None:
         from agent_git.triggers import unlogged
 
         unlogged.note_commit(project.repo, sys.argv[2])
+    project.repo.begin(*LIST_CONFIG)
     wanted = Wanted(branches=hook == "post-merge")
     done = catch_up(project, wanted, in_hook=hook is not None)
     head = project.repo.commit("HEAD")
@@ -66,6 +67,7 @@ def _work(project: Project, hook: str | None) -> None:
             time.sleep(_FLUSH_SECONDS)
             catch_up(project, in_hook=True)
         print(f"agent: {found(project, [head.id])}", file=sys.stderr)
+        sys.stderr.writelines(f"agent: {line}\n" for line in skipped(project))
     elif hook and done.written and sys.argv[2:] != ["amend"]:
         print(f"agent: {found(project, done.written)}", file=sys.stderr)
     if hook == "check":  # a trial run for `status`
