@@ -76,6 +76,7 @@ class Touch(NamedTuple):
     call: Call
     paths: tuple[str, ...]  # absolute files, folders or glob patterns
     pending: bool = False  # no result yet; any later finding for this call withdraws it
+    retracts: bool = False  # the edits reported for this call were probably never made
 
 
 class Span(NamedTuple):

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from agent_git.project import Project
 from agent_git.query.counts import counted
-from agent_git.sources import agent_trace, registry, trace_json
+from agent_git.sources import agent_trace, registry
+from agent_git.sources.agent_trace import trace_json
 
 _MAX_SIDECARS = 200
 _MAX_RECORDS = 200  # validated in each, besides those that were skipped

@@ -78,8 +78,7 @@ class Transcripts:
 
     def _parent(self, key: Key) -> Key | None:
         for log in self.logs.get(key, ()):
-            parent = getattr(registry.load(log.source), "parent", None)
-            if parent and (name := parent(log.path, key[1])):
+            if name := registry.load(log.source).parent(log.path, key[1]):
                 return key[0], name
         return None
 

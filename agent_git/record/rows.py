@@ -19,6 +19,7 @@ STATEMENTS = {
     " ON CONFLICT DO UPDATE SET (model, detail, signature, body)"
     " = (excluded.model, excluded.detail, excluded.signature, excluded.body)"
     " WHERE excluded.detail > detail",
+    "retracted": "UPDATE edits SET signature = x'', body = ? WHERE call = ? AND agent = ?",
     "backdrops": "INSERT INTO backdrops VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
     " SET before = IFNULL(before, excluded.before), overwrites = overwrites & excluded.overwrites",
     "touches": "INSERT OR IGNORE INTO touches VALUES (?, ?, ?, ?, ?, ?)",
@@ -75,6 +76,8 @@ def rows_of(finding: Finding, log: bytes, scope: Scope, bulk: bool) -> Iterator[
         yield from _edit_rows(finding, scope, bulk)
     elif isinstance(finding, Touch):
         call = finding.call
+        if finding.retracts:
+            yield "retracted", (pack(([], None)), _plain(call.id), call.agent)
         for path in finding.paths:
             above = [(root, b"") for root in scope.roots if root.startswith(f"{path}{os.sep}")]
             if place := _locate(scope, path) or next(iter(above), None):

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent_git.model import HUMAN, Span, Trace, Verdict
-from agent_git.sources.trace_json import Fields, documents, fields, items, text
-from agent_git.sources.trace_records import Origin, line_range, relative_path, traces
-from agent_git.sources.trace_verdicts import agent_name, model_name, publishable
+from agent_git.sources.agent_trace.trace_json import Fields, documents, fields, items, text
+from agent_git.sources.agent_trace.trace_records import Origin, line_range, relative_path, traces
+from agent_git.sources.agent_trace.trace_verdicts import agent_name, model_name, publishable
 
 REFS = (
     "refs/notes/ai",

@@ -2,13 +2,15 @@
 
 import os
 import sys
-from typing import cast
+from collections.abc import Iterator
+from typing import Any
 
-from agent_git.sources.protocol import Source
+from agent_git.model import Finding, Message
+from agent_git.sources.protocol import Cursor, Scope
 
 _EDITORS = ("Code", "Code - Insiders", "VSCodium")
 
-# name: (module, *folders). In a folder, `A|B` means B unless A's variable is set. `{data}`,
+# name: (package, *folders). In a folder, `A|B` means B unless A's variable is set. `{data}`,
 # `{config}` and `{state}` stand for each of the platform's folders of that kind. A source
 # without folders is always present.
 SOURCES: dict[str, tuple[str, ...]] = {
@@ -37,6 +39,45 @@ _PLATFORM_FOLDERS = {
 }
 
 
+class Source:
+    """A package with `logs` in its `__init__` and the rest in its `reader`.
+
+    Most runs find no log changed, and so import no reader.
+    """
+
+    def __init__(self, package: str) -> None:
+        self._package = f"agent_git.sources.{package}"
+
+    def logs(self, scope: Scope) -> Iterator[str]:
+        """List the files that may hold evidence, opening none. This runs at every commit."""
+        yield from self._module().logs(scope)
+
+    def read(self, log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
+        """Yield what is new in a file that has changed, and advance `cursor` in place.
+
+        The cursor starts empty and is stored as JSON. Repeating a finding is harmless, as is an
+        edit outside `scope`. A log that does not concern `scope` yields nothing at all.
+        """
+        yield from self._module(".reader").read(log, cursor, scope)
+
+    def messages(self, log: str, conversation: str) -> Iterator[Message]:
+        """Yield a conversation's turns, in order."""
+        yield from self._module(".reader").messages(log, conversation)
+
+    def parent(self, log: str, conversation: str) -> str | None:
+        """Name the conversation that started a subagent's own. A reader may leave this out."""
+        find = getattr(self._module(".reader"), "parent", None)
+        return find(log, conversation) if find else None
+
+    def _module(self, suffix: str = "") -> Any:
+        __import__(self._package + suffix)  # cheaper than importing importlib
+        return sys.modules[self._package + suffix]
+
+
+def load(name: str) -> Source:
+    return Source(SOURCES[name][0])
+
+
 def present() -> list[str]:
     """Name the sources that have a folder on this machine, importing none of them."""
     return [
@@ -44,12 +85,6 @@ def present() -> list[str]:
         for name, (_, *places) in SOURCES.items()
         if not places or any(map(os.path.exists, folders(name)))
     ]
-
-
-def load(name: str) -> Source:
-    module = f"agent_git.sources.{SOURCES[name][0]}"
-    __import__(module)
-    return cast(Source, sys.modules[module])
 
 
 def folders(name: str) -> list[str]:

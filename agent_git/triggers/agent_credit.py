@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from agent_git.git.paths import matches
 from agent_git.model import Edit, Touch
 from agent_git.sources import shell
-from agent_git.sources.shell_programs import program, unwrap
-from agent_git.sources.shell_syntax import parse
+from agent_git.sources.shell.programs import program, unwrap
+from agent_git.sources.shell.syntax import parse
 from agent_git.triggers.agent_events import Event, new_id
 from agent_git.triggers.agent_snapshot import Change
 

@@ -70,7 +70,7 @@ def edits(event: Event, payload: Payload) -> Iterator[Edit]:
     if call.agent == "cursor" and "edits" in payload:
         yield _cursor_edit(call._replace(id=new_id()), payload)
     elif call.agent == "codex" and tool == "apply_patch" and not event.logged and call.id:
-        from agent_git.sources import patches
+        from agent_git.sources.shared import patches
 
         yield from patches.apply_patch(call, _arguments(payload)["command"], event.folders[0])
     elif call.agent == "claude-code" and tool in ("Write", "Edit") and call.id:

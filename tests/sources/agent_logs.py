@@ -1,4 +1,4 @@
-"""Lay out an agent's fixture in the sealed home, and read it as the index would."""
+"""Write agents' logs, or lay out their fixtures, and read them as the index would."""
 
 import hashlib
 import json
@@ -7,10 +7,13 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from agent_git.model import Edit, Skip, Touch
 from agent_git.sources import registry
 from agent_git.sources.protocol import Scope
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
+CASES = FIXTURES / "cases"
+TIME = "2027-01-02T10:00:00.000Z"
 
 
 def fixture_of(agent):
@@ -20,13 +23,14 @@ def fixture_of(agent):
 
 
 class Machine:
-    def __init__(self, agent, home):
+    def __init__(self, agent, home, repo=None):
         self.agent, self.home = agent, home
         self.source = registry.load(agent)
-        self.repo = (home.parent / "repo").resolve()
-        self.repo.mkdir(exist_ok=True)
+        self.repo = repo or (home.parent / "repo").resolve()
+        if not repo:
+            self.repo.mkdir(exist_ok=True)
         self.scope = Scope((str(self.repo),))
-        self.cursors = {}
+        self.tails = {}
 
     def fill(self, text):
         repo = str(self.repo)
@@ -68,15 +72,64 @@ class Machine:
     def read(self, *kinds):
         """Return what is new, of the given types or of all."""
         found = []
-        for log in map(str, self.logs()):
-            cursor = json.loads(self.cursors.get(log, "{}"))
-            found += self.source.read(log, cursor, self.scope)
-            self.cursors[log] = json.dumps(cursor)
+        for log in self.logs():
+            tail = self.tails.setdefault(log, Tail(self.source, log, self.repo))
+            found += tail.resume(self.scope)
         return [each for each in found if not kinds or isinstance(each, kinds)]
 
     def reread(self, *kinds):
-        self.cursors.clear()
+        self.tails.clear()
         return self.read(*kinds)
 
     def path(self, name):
         return str(self.repo / name)
+
+
+def unpack(case, home, repo):
+    """Copy a recorded case's logs into a home folder, as if its agent had worked in `repo`."""
+    agent = next(name for name in registry.AGENTS if case.startswith(name))
+    Machine(agent, home, Path(repo)).install(CASES / case / "home")
+
+
+def append(log, *rows):
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("ab") as file:
+        for row in rows:
+            file.write(row if isinstance(row, bytes) else json.dumps(row).encode() + b"\n")
+
+
+class Tail:
+    """Follows one log, with a cursor that passes through JSON between reads."""
+
+    def __init__(self, source, log, repo):
+        self.source, self.log, self.scope, self.cursor = source, log, Scope((str(repo),)), {}
+
+    def read(self, *rows):
+        append(self.log, *rows)
+        return self.resume(self.scope)
+
+    def resume(self, scope):
+        found = list(self.source.read(str(self.log), self.cursor, scope))
+        self.cursor = json.loads(json.dumps(self.cursor))
+        return found
+
+
+def edits(found):
+    return [each for each in found if isinstance(each, Edit)]
+
+
+def touches(found):
+    return [(each.paths, each.pending) for each in found if isinstance(each, Touch)]
+
+
+def skips(found):
+    return [each for each in found if isinstance(each, Skip)]
+
+
+def mutate(value, dice):
+    """Replace one part of a JSON value with something unexpected."""
+    if isinstance(value, dict | list) and value and dice.random() < 0.85:
+        key = dice.choice(list(value) if isinstance(value, dict) else range(len(value)))
+        value[key] = mutate(value[key], dice)
+        return value
+    return dice.choice([None, True, -1, 1e400, 10**30, "", "\ud800", "a\0b", [], {}, [[]], {"": 1}])

@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 
 from agent_git.model import HUMAN, UNKNOWN, Skip, Span, Trace, Verdict
-from agent_git.sources import agent_trace
+from agent_git.sources import registry
+from agent_git.sources.agent_trace.trace_records import SOMEWHERE
 from agent_git.sources.protocol import Scope
-from agent_git.sources.trace_records import SOMEWHERE
+
+agent_trace = registry.load("agent-trace")
 
 SHA = "ab12" * 10
 AI = {"type": "ai", "model_id": "anthropic/opus"}
@@ -153,7 +155,7 @@ def test_faults_are_named_and_hide_nothing(repo):
 
 
 def test_an_oversized_file_is_refused(repo, monkeypatch):
-    monkeypatch.setattr(agent_trace, "MAX_DOCUMENT_BYTES", 100)
+    monkeypatch.setattr("agent_git.sources.agent_trace.reader.MAX_DOCUMENT_BYTES", 100)
     (skip,) = read(repo, record())
     assert "more than" in skip.reason
 

@@ -50,7 +50,7 @@ def test_a_cancelled_call_is_not_claimed(q):
     content = conversation["history"][1]["user"]["content"]
     content["CancelledToolUses"] = content.pop("ToolUseResults")
     store(q, conversation)
-    assert q.read(Edit, Touch)[0][1:] == ((q.path("oven.py"),), False)
+    assert q.read(Edit, Touch)[0][1:3] == ((q.path("oven.py"),), False)
 
 
 def test_the_next_conversation_replaces_the_row_but_not_the_ids(q):

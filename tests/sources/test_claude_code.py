@@ -3,9 +3,11 @@ import re
 import pytest
 
 from agent_git.model import Hunk
-from agent_git.sources import claude_code
+from agent_git.sources import registry
 from agent_git.sources.protocol import Scope
-from tests.sources.recorded import TIME, Tail, append, edits, skips, touches
+from tests.sources.agent_logs import TIME, Tail, append, edits, skips, touches
+
+claude_code = registry.load("claude-code")
 
 REPO = "/w/shop"
 FILE = f"{REPO}/a.py"

@@ -3,9 +3,11 @@ import os
 
 import pytest
 
-from agent_git.sources import codex
+from agent_git.sources import registry
 from agent_git.sources.protocol import Scope
-from tests.sources.recorded import TIME, Tail, append, edits, skips, touches
+from tests.sources.agent_logs import TIME, Tail, append, edits, skips, touches
+
+codex = registry.load("codex")
 
 REPO = "/w/shop"
 FILE = f"{REPO}/a.py"

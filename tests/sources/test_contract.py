@@ -75,7 +75,7 @@ def test_reading_again_changes_nothing(machine):
 def test_a_log_that_grows_in_pieces_gives_the_same_edits(machine):
     whole = by_key(machine.read(Edit))
     growing = {log: log.read_bytes() for log in machine.logs() if log.suffix == ".jsonl"}
-    machine.cursors.clear()
+    machine.tails.clear()
     found = []
     for step in range(1, 14):
         for log, data in growing.items():
@@ -113,10 +113,22 @@ def test_a_log_that_vanishes_claims_nothing(machine):
 def test_no_source_imports_what_would_slow_a_commit():
     script = (
         "import sys; from agent_git.sources import registry; before = set(sys.modules);"
-        "[registry.load(name) for name in registry.AGENTS]; print(*set(sys.modules) - before)"
+        "[__import__("
+        "f'agent_git.sources.{registry.SOURCES[name][0]}.reader') for name in registry.AGENTS];"
+        "print(*set(sys.modules) - before)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"dataclasses", "logging", "pathlib", "shutil", "tempfile", "urllib"} & set(loaded)
+
+
+def test_listing_logs_imports_no_reader():
+    script = (
+        "import sys; from agent_git.sources import protocol, registry;"
+        "[list(registry.load(name).logs(protocol.Scope(()))) for name in registry.NAMES];"
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not [name for name in loaded if name.endswith((".reader", ".jsonl", ".tools"))]
 
 
 def mutate(text, chance):

@@ -5,8 +5,11 @@ import random
 import pytest
 
 from agent_git.model import Hunk
-from agent_git.sources import copilot, copilot_vscode
-from tests.sources.recorded import TIME, Tail, append, edits, mutate, skips, touches
+from agent_git.sources import registry
+from tests.sources.agent_logs import TIME, Tail, append, edits, mutate, skips, touches
+
+copilot = registry.load("copilot")
+copilot_vscode = registry.load("copilot-vscode")
 
 REPO = "/w/shop"
 FILE = f"{REPO}/a.py"
@@ -73,10 +76,11 @@ def chat(home):
 
 
 def test_a_chats_calls_count_where_the_applied_text_confirms_them(chat):
-    (early,) = edits(chat.read(*CHANGES[:3]))
+    early = chat.read(*CHANGES[:3])
+    assert (edits(early), touches(early)) == ([], [((FILE,), True)])
     found = chat.read({"kind": 1, "k": ["no", "where"]}, CHANGES[3])
     (edit,) = edits(found)
-    assert (edit.call, edit.hunks) == (early.call, (Hunk("1", "2", fragment=True),))
+    assert (edit.hunks, touches(found)) == ((Hunk("1", "2", fragment=True),), [((), False)])
     assert len(skips(found)) == 1
     turns = list(copilot_vscode.messages(str(chat.log), "s"))
     assert [turn.role for turn in turns] == ["user", "tool", "tool", "assistant"]
@@ -84,7 +88,9 @@ def test_a_chats_calls_count_where_the_applied_text_confirms_them(chat):
 
 def test_an_older_chat_is_one_object(chat):
     chat.log = chat.log.with_suffix(".json")
-    found = chat.read({"sessionId": "s", "requests": [{**REQUEST, "response": [GROUP]}]})
+    place = {"startLineNumber": 3, "startColumn": 1, "endLineNumber": 3, "endColumn": 1}
+    inserted = {**GROUP, "edits": [[{"text": "old\nx = 2", "range": place}]]}
+    found = chat.read({"sessionId": "s", "requests": [{**REQUEST, "response": [inserted]}]})
     assert [edit.hunks for edit in edits(found)] == [(Hunk("", "old\nx = 2"),)]
 
 

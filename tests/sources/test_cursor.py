@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from agent_git.model import Edit, Hunk
-from tests.sources.agent_logs import Machine
+from agent_git.model import Edit, Hunk, Touch
+from tests.sources.agent_logs import Machine, append
 
 
 @pytest.fixture
@@ -46,3 +46,15 @@ def test_relative_paths_start_in_the_workspace(cursor, suffix, folder):
         e.path for e in cursor.read(Edit) if "fares" in e.path and cursor.scope.locate(e.path)
     ]
     assert inside == ([cursor.path(f"{folder}/fares.py")] if folder else [])
+
+
+def test_a_retried_or_rejected_edit_is_retracted(cursor):
+    [log], first = cursor.logs(), cursor.read(Edit)
+    given = {"path": cursor.path("ferry.py"), "old_string": "LAST = 22", "new_string": "LAST = 9"}
+    retry = {"type": "tool_use", "name": "StrReplace", "input": given}
+    append(log, {"role": "user", "message": {"content": "Reject late sailings"}})
+    append(log, {"role": "assistant", "message": {"content": [retry]}})
+    retraction, second = cursor.read(Edit, Touch)
+    assert (retraction.call, retraction.retracts) == (first[1].call, True)
+    append(log, {"role": "user", "message": {"content": "I rejected that"}})
+    assert [(t.call, t.retracts) for t in cursor.read(Touch)] == [(second.call, True)]

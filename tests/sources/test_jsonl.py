@@ -4,8 +4,9 @@ import pytest
 import zstandard
 
 from agent_git.model import Conversation, Skip
-from agent_git.sources import fields, jsonl, registry
-from tests.sources.recorded import Tail, skips
+from agent_git.sources import fields, registry
+from agent_git.sources.shared import jsonl
+from tests.sources.agent_logs import Tail, skips
 
 
 class Names:

@@ -5,7 +5,8 @@ from contextlib import closing
 import pytest
 
 from agent_git.model import Edit, Skip, Touch
-from agent_git.sources import registry, stores
+from agent_git.sources import registry
+from agent_git.sources.shared import stores
 from tests.sources.agent_logs import Machine
 
 LATER = 1_800_000_000_000

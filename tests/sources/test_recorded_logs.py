@@ -8,7 +8,7 @@ import pytest
 from agent_git.model import Conversation, Edit, Touch
 from agent_git.sources import registry
 from agent_git.sources.protocol import Scope
-from tests.sources.recorded import CASES, Tail, edits, mutate, skips, unpack
+from tests.sources.agent_logs import CASES, Tail, edits, mutate, skips, unpack
 
 NAMES = sorted(c.name for p in ("claude-*", "codex-*", "copilot-*") for c in CASES.glob(p))
 

@@ -109,3 +109,10 @@ def test_long_commands_take_linear_time(piece):
         told(command)
         shell.restores(command)
     assert time.process_time() - start < 2
+
+
+def test_a_redirect_that_the_shell_complained_of_is_not_claimed():
+    script = "cat > lib/a.py <<E\nx\nE\necho y > b.py"
+    said = "bash: line 1: lib/a.py: No such file or directory"
+    edit, touch = shell.findings(CALL, script, "/w", True, said)
+    assert (edit.path, touch.paths) == ("/w/b.py", ("/w/lib/a.py",))

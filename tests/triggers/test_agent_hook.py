@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from agent_git.model import Conversation, Edit, Hunk, Skip
-from agent_git.sources import agent_hooks
+from agent_git.sources import agent_hooks, registry
 from agent_git.sources.fields import UNREADABLE
 from agent_git.sources.protocol import Scope
 from agent_git.triggers import agent_hook, agent_settings
@@ -49,7 +49,8 @@ def payload(agent, repo, command):
 
 def findings(repo, kind=Edit):
     scope = Scope((str(repo),))
-    found = (f for log in agent_hooks.logs(scope) for f in agent_hooks.read(log, {}, scope))
+    source = registry.load("agent-hooks")
+    found = (f for log in source.logs(scope) for f in source.read(log, {}, scope))
     return [finding for finding in found if isinstance(finding, kind)]
 
 

@@ -1,0 +1,1 @@
+"""What the agents' readers have in common: file formats, tools and patches."""

@@ -1,0 +1,140 @@
+"""What logs have in common when a call and its result are separate rows, perhaps runs apart."""
+
+import json
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+
+from agent_git.model import Call, Conversation, Edit, Finding, Touch
+from agent_git.sources.fields import UNREADABLE, absolute, storable, timestamp
+from agent_git.sources.protocol import Cursor, Scope
+from agent_git.sources.shared import jsonl, tools
+from agent_git.sources.shared.jsonl import Row
+from agent_git.sources.shared.tools import Reader, Use, paths, touch_of, unreadable
+
+_REMEMBERED = 200  # open calls, and files seen, that a cursor holds between runs
+_TAIL_ROWS = 8  # searched for the time of the latest activity
+
+
+class CallReader(ABC):
+    """One pass over what is new in a log. Subclasses know an agent's rows."""
+
+    agent: str
+
+    def __init__(self, log: str, cursor: Cursor, scope: Scope) -> None:
+        self.log, self.cursor, self.scope = log, cursor, scope
+        self.open: dict[str, Use] = {}
+        self._tail: deque[bytes] = deque(maxlen=_TAIL_ROWS)
+
+    @abstractmethod
+    def wanted(self, line: bytes) -> bool:
+        """Say whether a row is worth decoding."""
+
+    @abstractmethod
+    def parse(self, row: Row) -> Iterable[Finding]:
+        """Open and close calls, and keep `conversation` and `cwd` in the cursor up to date."""
+
+    @abstractmethod
+    def expected(self, use: Use) -> Iterable[Finding]:
+        """Yield what a call without a result would do if it succeeded."""
+
+    def shown(self, row: Row, path: str) -> str | None:
+        """Return the whole file that a row given to `saw` shows."""
+        return None
+
+    def unfinished(self, use: Use) -> Iterable[Finding]:
+        touch = touch_of(use.call, self.guarded(use, self.expected(use)))
+        return [touch._replace(pending=True)] if touch.paths else []
+
+    def read(self) -> Iterator[Finding]:
+        if not self.concerns():
+            return
+        for call, tool, given, cwd in self.cursor.get("open", ()):
+            self.open[Call(*call).id] = Use(Call(*call), tool, json.loads(given), cwd)
+        earlier = dict(self.open)
+        for finding in jsonl.findings(self.log, self.cursor, self.parse, self._note):
+            if isinstance(finding, Edit | Touch):
+                finding = self._with_earlier_text(finding)
+                if any(map(self._is_inside, () if self.cursor.get("here") else paths(finding))):
+                    self.cursor["here"] = True
+            yield finding
+        for use in self.open.values():
+            if use is not earlier.get(use.call.id):
+                for finding in self.unfinished(use):
+                    yield from storable(finding)
+        self._save()
+        yield from self._conversation()
+
+    def concerns(self) -> bool:
+        return jsonl.concerns(self.log, self.cursor, self.scope)
+
+    def guarded(self, use: Use, findings: Iterable[Finding]) -> list[Finding]:
+        """Run a generator of findings. If the format has drifted, say what may have changed."""
+        try:
+            return list(findings)
+        except UNREADABLE:
+            return unreadable(use)
+
+    def saw(self, path: str) -> None:
+        """Remember that the current row shows a whole file, in case it is then overwritten."""
+        seen = self.cursor.setdefault("seen", {})
+        seen.pop(path, None)
+        seen[path] = jsonl.offset(self.cursor)
+        if len(seen) > _REMEMBERED:
+            del seen[next(iter(seen))]
+
+    def _with_earlier_text(self, finding: Edit | Touch) -> Edit | Touch:
+        for path in paths(finding):
+            start = self.cursor.get("seen", {}).get(path)
+            if start and isinstance(finding, Edit) and finding.before is None and finding.after:
+                del self.cursor["seen"][path]
+                with suppress(OSError, *UNREADABLE):
+                    before = self.shown(jsonl.row_at(self.log, start), path)
+                    if before is not None:
+                        return finding._replace(before=before.encode().decode())
+        return finding
+
+    def _note(self, line: bytes) -> bool:
+        self._tail.append(line)
+        return self.wanted(line)
+
+    def _save(self) -> None:
+        self.cursor["open"] = []
+        for call, tool, given, cwd, *_ in list(self.open.values())[-_REMEMBERED:]:
+            with suppress(RecursionError):
+                self.cursor["open"].append([list(call), tool, json.dumps(given), cwd])
+
+    def _is_inside(self, path: object) -> bool:
+        try:
+            return self.scope.locate(absolute(path)) is not None
+        except UNREADABLE:
+            return False
+
+    def _conversation(self) -> Iterator[Finding]:
+        name = self.cursor.get("conversation")
+        if name and (self.cursor.get("here") or self._is_inside(self.cursor.get("cwd"))):
+            self.cursor["here"] = True
+            for line in reversed(self._tail):
+                with suppress(*UNREADABLE):
+                    time = timestamp(json.loads(line)["timestamp"])
+                    ended = self.cursor.get("ended", False)
+                    yield from storable(Conversation(self.agent, name, time, ended))
+                    return
+
+
+class ToolLog(CallReader):
+    """A `CallReader` for an agent whose tools are read by a table of `tools` readers."""
+
+    readers: Mapping[str, Reader]
+
+    def expected(self, use: Use) -> list[Finding]:
+        return tools.findings(use, self.readers)
+
+    def asked(self, use: Use) -> None:
+        self.open[use.call.id] = use
+
+    def answered(self, logged_id: str) -> Use:
+        """Close the latest call with this id, which `tools.call_id` may have lengthened."""
+        names = [name for name in self.open if logged_id in (name, name.rpartition("@")[0])]
+        return self.open.pop(names[-1])
