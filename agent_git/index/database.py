@@ -95,7 +95,7 @@ class Index(sqlite3.Connection):
 
 
 def _connect(path: str) -> Index:
-    index = sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None, factory=Index)
+    index = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None, factory=Index)
     try:
         index.execute("PRAGMA synchronous = OFF")
         index.execute("PRAGMA cache_size = -16000")

@@ -68,7 +68,7 @@ def opened(folder: str) -> Iterator[Index]:
     path = os.path.join(folder, "events.db")
     if not os.path.exists(path):
         os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
-    store = sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None, factory=Index)
+    store = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None, factory=Index)
     with closing(store):
         try:
             _prepare(store, path)
