@@ -30,7 +30,8 @@ def _findings(row: dict[str, Any], scope: Scope) -> Iterator[Finding]:
     elif scope.locate(path := absolute(row["path"])):
         hunks = tuple(Hunk(text(h[0]), text(h[1]), bool(h[2]), bool(h[3])) for h in row["hunks"])
         before, after = _optional(row["before"]), _optional(row["after"])
-        yield Edit(call, path, before, after, hunks, _optional(row["moved_from"]))
+        moved_from, targeted = _optional(row["moved_from"]), bool(row.get("targeted"))
+        yield Edit(call, path, before, after, hunks, moved_from, targeted=targeted)
         yield Conversation(agent, conversation, call.time)
 
 
