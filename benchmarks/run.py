@@ -7,6 +7,7 @@ import tempfile
 from functools import partial
 from itertools import count
 from pathlib import Path
+from uuid import uuid4
 
 import jobs
 from generate import HOT_FILE, Shape, generate
@@ -156,12 +157,14 @@ def main() -> None:
     kept, checkout = args.environments.resolve(), str(Path(__file__).resolve().parents[1])
     programs = [environment(kept / name, name) for name in PEERS]
     programs.insert(0, environment(kept / "ours", checkout, refresh=True))
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        numbers = count()
+    # Not mkdtemp, whose names may hold "_": ai-blame would then look for the logs elsewhere.
+    scratch, numbers = Path(tempfile.gettempdir(), uuid4().hex).resolve(), count()
+    scratch.mkdir(0o700)
 
-        def new_place() -> Place:
-            return Place(Path(scratch).resolve() / f"p{next(numbers)}", programs)
+    def new_place() -> Place:
+        return Place(scratch / f"p{next(numbers)}", programs)
 
+    try:
         heading("Ours", "Peer")
         if "daily" in args.only:
             daily(new_place, args.runs)
@@ -178,6 +181,8 @@ def main() -> None:
             bulk(new_place, args.scale)
         if "git" in args.only:
             beside_git(new_place, args.runs, args.scale)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 if __name__ == "__main__":

@@ -95,15 +95,15 @@ def play(folder: Path) -> Stage:
     stage = Stage(folder)
     print("# Five months of a small project, in a scratch repository with a scratch home.")
     stage.git("-c", "init.defaultBranch=main", "init", "-q")
-    stage.git("config", "user.name", "Robin")
-    stage.git("config", "user.email", "robin@example.com")
+    stage.git("config", "user.name", "You")
+    stage.git("config", "user.email", "you@example.com")
     stage.agent("install")
 
     stage.claude(0)
     stage.commit(150, "Add a cart and receipts")
 
     stage.claude(1)
-    print("# Robin changes the shipping price in its line, and adds a comment.")
+    print("# You change the shipping price in its line, and add a comment.")
     stage.edit("cart.py", "> 50 else 4.99", "> 60 else 5.50")
     stage.edit(
         "cart.py", "        shipping =", "        # Agreed with the carrier.\n        shipping ="
@@ -115,7 +115,7 @@ def play(folder: Path) -> Stage:
     stage.sidecar()
     stage.commit(135, "Let products be removed")
 
-    print("\n# Robin deletes the receipts, and rewrites a check.")
+    print("\n# You delete the receipts, and rewrite a check.")
     (stage.repo / "receipt.py").unlink()
     stage.edit(
         "cart.py",
