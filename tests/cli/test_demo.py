@@ -14,7 +14,7 @@ def test_the_demo_shows_every_kind_and_leaves_nothing(tmp_path):
     (tmp_path / "tmp").mkdir()
     before = sorted(tmp_path.rglob("*"))
     output = said("git-agent", "demo", TMPDIR=str(tmp_path / "tmp"))
-    rows = set(re.findall(r"(?m)^\w{8} Robin \S+ (\w+) +([a-z]\S+)?", output))
+    rows = set(re.findall(r"(?m)^\w{8} You \S+ (\w+) +([a-z]\S+)?", output))
     assert {("ai", "sonnet-4-5"), ("ai", "gpt-5"), ("mixed", "opus-4-6"), ("human", "")} <= rows
     assert re.findall(r"(?m)^\$ .*", output)[-1] == "$ git agent retention"
     assert sorted(tmp_path.rglob("*")) == before
