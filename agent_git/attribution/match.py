@@ -177,7 +177,10 @@ def match(
             if _claim_sure(writing, target):
                 _claim_sure(writing, target)
             if target.free and (not writing.stale or _present(writing) or writing.trusted):
+                free = len(target.free)
                 _claim_reflowed(writing, target)
+                if 0 < len(target.free) < free:
+                    _claim_sure(writing, target)
     for writing, target in placed:
         if target.free:
             _claim_alone(writing, target)

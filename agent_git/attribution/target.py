@@ -23,6 +23,7 @@ class Target:
         self.new = frozenset(line for line in new_lines if line < len(self.keys))
         self.free = set(self.new)
         self.found: dict[int, Found] = {}
+        self.marks: dict[int, Mark] = {}  # the written line that each claimed line is
         self.context: set[int] = set()  # new lines that an edit shows as already there
         self.spare: dict[bytes, list[Mark]] = {}  # written lines that git's diff calls old
         self.removed_by_agent: set[bytes] = set()
@@ -32,7 +33,7 @@ class Target:
         return Finder(self.keys, self.free)
 
     def claim(self, line: int, mark: Mark, altered: bool = False) -> None:
-        mark.used = True
+        mark.used, self.marks[line] = True, mark
         self.free.discard(line)
         if not altered:
             self.found[line] = Found(mark.verdict, False, mark.writing.name)

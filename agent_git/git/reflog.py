@@ -25,6 +25,13 @@ def moves(repo: Repo, git_dir: str, count: int) -> list[Move]:
     return found
 
 
+def moment(repo: Repo, move: Move) -> float | None:
+    """Say when in its second a new commit was made, if its loose object still shows that."""
+    loose = os.path.join(repo.common_dir, "objects", move.commit[:2], move.commit[2:])
+    written = os.path.getmtime(loose) if os.path.exists(loose) else 0
+    return written if move.time < written < move.time + 1 else None
+
+
 def stamp(git_dir: str) -> str | None:
     """Return a value that changes whenever the reflog does, or None if there is none."""
     for name in ("logs/HEAD", "reftable/tables.list"):

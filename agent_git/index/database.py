@@ -29,7 +29,7 @@ CREATE INDEX touches_by_time ON touches (time);
 CREATE TABLE traces (id, path, revision, time, style, local, spans, log, UNIQUE (path, id));
 CREATE INDEX traces_by_log ON traces (log);
 -- What the journal said.
-CREATE TABLE made (commit_id TEXT PRIMARY KEY, authored, root);
+CREATE TABLE made (commit_id TEXT PRIMARY KEY, authored, root, time);
 CREATE TABLE replaced (commit_id, old, PRIMARY KEY (commit_id, old));
 CREATE INDEX replaced_by_old ON replaced (old);
 -- History and the lineage of its lines.

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from agent_git.git.diff import DiffHunk
 from agent_git.lineage.align import Finder, Run, align
 from agent_git.lineage.keys import SHORT, has_words, keys
-from agent_git.lineage.reflow import regroup
+from agent_git.lineage.reflow import regroup, unclosed
 
 Place = tuple[int, int]  # a file's position in the change, and a line of it
 
@@ -115,12 +115,22 @@ class _Carrier:
                 self.pair(spare[self.new.keys[j]].pop(0), j)
 
     def reflowed(self) -> None:
+        unpaid: dict[int, list[int]] = {}
         for group in list(regroup(self.old.keys, self.new.keys)):
             i, j = group[0]
             weight = sum(len(self.old.original[line]) for line in {line for line, _ in group})
             if self.old.hunk[i] == self.new.hunk[j] or weight >= _DISTINCT:
                 for i, j in group:
                     self.pair(i, j)
+                old = unclosed(self.old.original[group[0][0] : i + 1])
+                new = unclosed(self.new.original[group[0][1] : j + 1])
+                unpaid.setdefault(self.new.places[j][0], []).extend([i] * (new - old))
+        # A diff may take a wrapped line's last brace for an old one, and call that one new.
+        for j in sorted(self.free) if any(unpaid.values()) else ():
+            key, waiting = self.new.original[j], unpaid.get(self.new.places[j][0])
+            beside = j - 1 in self.sources or j + 1 in self.sources
+            if waiting and beside and key and not key.strip(b")}"):
+                self.pair(waiting.pop(), j)
 
 
 def carried(files: Sequence[Sequence[DiffHunk]]) -> dict[Place, list[Place]]:

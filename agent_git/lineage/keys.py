@@ -9,18 +9,21 @@ from agent_git.git.diff import split_lines
 
 _QUOTES = bytes.maketrans(b"'`", b'""')
 _CURLY = re.compile(b"\xe2\x80[\x98\x99\x9c\x9d]")
+_ARROW = re.compile(rb"\((\w+)\)=>")
 _BOM = b"\xef\xbb\xbf"
 _PUNCTUATION = b'{}[]()<>,;:."/\\*#-=+|&!'
 SHORT = 8  # a key below this length could be anyone's
 
 
 def keys(lines: Sequence[bytes]) -> list[bytes]:
-    """Drop whitespace, the style of quotes, trailing commas and final semicolons."""
+    """Drop whitespace, the style of quotes and arrows, trailing commas and final semicolons."""
     if not lines:
         return []
     text = b"\n".join(lines).translate(_QUOTES, b" \t\r\f\v")
     if not text.isascii():
         text = _CURLY.sub(b'"', text.replace(_BOM, b""))
+    if b")=>" in text:
+        text = _ARROW.sub(rb"\1=>", text)
     text = text.replace(b",)", b")").replace(b",]", b"]").replace(b",}", b"}")
     return (text + b"\n").replace(b",\n", b"\n").replace(b";\n", b"\n").split(b"\n")[:-1]
 

@@ -1,14 +1,20 @@
 """Finds text that is the same but for where its lines break."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-# Wrapping adds commas, parentheses and backslashes, and repeats a comment's marker.
-_ADDED = b"(),;\\"
+# Wrapping adds commas, parentheses, braces and backslashes, and repeats a comment's marker.
+_ADDED = b"(){},;\\"
 _COMMENT = b"#/*"
 _BREAK = b"\n"  # stands for a blank or missing line, which no group crosses
 _CANDIDATES = 16
+
+
+def unclosed(keys: Iterable[bytes | None]) -> int:
+    """How many more parentheses and braces these lines open than they close."""
+    text = b"".join(filter(None, keys))
+    return text.count(b"(") + text.count(b"{") - text.count(b")") - text.count(b"}")
 
 
 class _Side:
@@ -39,14 +45,13 @@ class _Side:
                 )
 
     def with_closers(self, start: int, end: int, depth: int) -> int:
-        """Take in following lines of bare parentheses, until as many are open as `depth`."""
+        """Take in following lines of bare brackets, until as many are open as `depth`."""
         while end < len(self.parts) and not self.parts[end] and self.depth(start, end) > depth:
             end += 1
         return end
 
     def depth(self, start: int, end: int) -> int:
-        text = b"".join(key or b"" for key in self.keys[start:end])
-        return text.count(b"(") - text.count(b")")
+        return unclosed(self.keys[start:end])
 
 
 def _group(old: _Side, new: _Side, i: int, j: int) -> list[tuple[int, int]] | None:

@@ -16,6 +16,8 @@ from agent_git.notes.format import Note
 from agent_git.record import from_logs, from_notes, from_traces
 from agent_git.record.subject import Subject
 
+_CLOCK_TICK = 0.02  # seconds by which a file's time may lag
+
 
 class Brief(NamedTuple):
     """What is known of a commit's making, and which evidence to hear."""
@@ -26,6 +28,7 @@ class Brief(NamedTuple):
     amended: bool = False  # so it was being written until its committer date
     first_watch: bool = False  # and a note that says `unknown` did not know that
     root: str | None = None  # the worktree that it was made in
+    moment: float | None = None  # when, if that is known more exactly than its date
     replaces: Sequence[Node] = ()
     peers: Mapping[str, Sequence[Span]] | None = None
 
@@ -75,6 +78,8 @@ class _Hearing:
         self._subject, self._brief = subject, brief
         project, node = subject.project, subject.node
         subject.written = node.committed if brief.amended else node.authored
+        if brief.moment:
+            subject.until = min(subject.until, max(brief.moment, node.committed) + _CLOCK_TICK)
         self._logs = subject.match(*from_logs.edits(subject, brief.root)) if brief.logs else {}
         for target in self._logs.values():
             _settle_context(subject, target)

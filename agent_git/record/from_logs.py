@@ -10,7 +10,7 @@ from agent_git.git.repo import read_working_file
 from agent_git.index.database import unpack
 from agent_git.lineage.keys import keys, signature
 from agent_git.model import Verdict
-from agent_git.record.subject import HORIZON_SECONDS, Subject, hashes
+from agent_git.record.subject import HORIZON_SECONDS, ROUNDING, Subject, hashes
 
 _OLD_EDITS = 500  # of one file, from before its last commit
 _RECENT_EDITS = 300  # of other files, from which text may have been moved
@@ -20,8 +20,6 @@ _LISTED = "SELECT id, path, time, root, moved_from, signature FROM edits"
 _TAKEN = (
     "SELECT 1 FROM spends WHERE evidence = 'edit ' || id AND node != ? AND used AND remaining = x''"
 )
-# git's dates are whole seconds, so an edit can be stamped later than the commit that holds it.
-_ROUNDING = 1
 
 
 def _has_left(root: str, writing: Writing) -> bool:
@@ -53,7 +51,7 @@ def _writing(
     writing = Writing(name, os.fsdecode(path), time, Verdict("ai", *who), [Step(*s) for s in steps])
     writing.proposed, writing.moved_from = proposed, moved_from and os.fsdecode(moved_from)
     writing.remaining, writing.used_before, writing.stale = left, used, stale
-    writing.late = time >= subject.written + _ROUNDING
+    writing.late = time >= subject.written + ROUNDING
     if root and root != edit_root and not _has_left(edit_root, writing):
         return None
     return writing
@@ -61,7 +59,7 @@ def _writing(
 
 def edits(subject: Subject, root: str | None) -> tuple[list[Writing], set[str]]:
     """Return unspent edits in time order, and the files that they may have written."""
-    index, until = subject.project.index, subject.node.committed + _ROUNDING
+    index, until = subject.project.index, subject.until
     if not index.column("SELECT 1 FROM edits WHERE time < ? LIMIT 1", until):
         return [], set()
     found: dict[int, Writing | None] = {}
@@ -121,7 +119,7 @@ def commands(subject: Subject, root: str | None) -> tuple[set[str], set[str]]:
     parent_time = min(subject.parent.authored, subject.parent.committed) if subject.parent else 0
     since = {path: subject.previous_time(path) for path in subject.files}
     query = "SELECT call, pattern, time, root FROM touches WHERE time >= ? AND time < ?"
-    window = min([parent_time, *since.values()]), subject.node.committed + _ROUNDING
+    window = min([parent_time, *since.values()]), subject.until
     rows = subject.project.index.execute(f"{query} ORDER BY time DESC LIMIT 2000", window)
     for call, encoded, time, touched_root in rows if subject.files else ():
         pattern = os.fsdecode(encoded)

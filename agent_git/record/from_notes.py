@@ -16,6 +16,15 @@ from agent_git.record.subject import HORIZON_SECONDS, Subject, hashes
 _VERSIONS_PER_FILE = 200
 
 
+def _comes_after(project: Project, other: Node, node: Node) -> bool:
+    """Of two commits in one second, only history and the journal know which came first."""
+    query = "SELECT 1 FROM made a, made b WHERE a.commit_id = ? AND b.commit_id = ?"
+    return project.graph.reaches(other, node) or (
+        other.committed == node.committed
+        and bool(project.index.column(f"{query} AND a.rowid > b.rowid", other.commit, node.commit))
+    )
+
+
 def copies(project: Project, node: Node) -> list[Node]:
     """Earlier commits with the same author, author date and subject, outside its history."""
     same = "authored = ? AND email = ? AND subject = ? AND id != ? AND committed <= ? AND NOT base"
@@ -23,7 +32,7 @@ def copies(project: Project, node: Node) -> list[Node]:
         same, node.authored, node.email, node.subject, node.id, node.committed
     )
     reaches = project.graph.reaches
-    return [other for other in found if not reaches(node, other) and not reaches(other, node)]
+    return [o for o in found if not reaches(node, o) and not _comes_after(project, o, node)]
 
 
 def similar_versions(subject: Subject, known: set[int], unnoted: bool) -> list[Version]:
@@ -40,7 +49,7 @@ def similar_versions(subject: Subject, known: set[int], unnoted: bool) -> list[V
                 if (
                     maker in known
                     or subject.descends_from(maker)
-                    or project.graph.reaches(project.graph[maker], node)
+                    or _comes_after(project, project.graph[maker], node)
                 ):
                     continue
                 found[number] = project.ledger.where("id = ?", number)[0]

@@ -5,6 +5,7 @@ appends git's rewrite map to it, and we append what each worktree's reflog says:
 
     replaced OLD NEW
     made COMMIT authored|copied WORKTREE
+    at COMMIT SECONDS                        when, more exactly than git's whole seconds
     seen COMMIT TIME ACTION GIT_DIR          the last reflog entry that was read
     root WORKTREE
 """
@@ -18,6 +19,7 @@ from agent_git.index.database import Index
 
 _AUTHORED = {"commit", "commit (initial)", "commit (amend)", "commit (merge)", "revert"}
 _COPIED = {"commit (cherry-pick)", "cherry-pick", "am", "rebase"}
+_MADE = "INSERT OR IGNORE INTO made VALUES (?, ?, ?, NULL)"
 _REBASE_STEPS = ("(pick)", "(squash)", "(fixup)", "(reword)", "(edit)", "(continue)", "(merge)")
 
 
@@ -76,6 +78,8 @@ def _unread(repo: Repo, git_dir: str, seen: str | None) -> Iterator[str]:
             if moves[at].action == "commit (amend)" and at + 1 < len(moves):
                 yield f"replaced {moves[at + 1].commit} {moves[at].commit}"
             yield f"made {moves[at].commit} {how} {repo.worktrees[git_dir]}"
+            if moment := reflog.moment(repo, moves[at]):
+                yield f"at {moves[at].commit} {moment:.3f}"
     if unread:
         yield f"seen {names[0]} {_worktree_id(repo, git_dir)}"
 
@@ -99,8 +103,10 @@ def _load(repo: Repo, index: Index) -> list[str]:
                     commits.append(new)
             case ["made", commit, how, *root] if commit.isalnum():
                 row = commit, how == "authored", " ".join(root).encode(errors="replace").decode()
-                if index.execute("INSERT OR IGNORE INTO made VALUES (?, ?, ?)", row).rowcount:
+                if index.execute(_MADE, row).rowcount:
                     commits.append(commit)
+            case ["at", commit, time] if time.replace(".", "", 1).isdecimal():
+                index.execute("UPDATE made SET time = ? WHERE commit_id = ?", (float(time), commit))
             case ["seen", commit, time, action, *git_dir] if time.isdecimal():
                 seen[" ".join(git_dir)] = f"{commit} {time} {action}"
             case ["root", *root]:

@@ -70,7 +70,7 @@ class Recorder:
     def _brief(self, node: Node) -> tuple[Brief, bool] | None:
         """Say how to examine a commit, and whether to note it even if nothing is found."""
         project, request = self._project, self._request
-        query = "SELECT authored, root FROM made WHERE commit_id = ?"
+        query = "SELECT authored, root, time FROM made WHERE commit_id = ?"
         made = project.index.execute(query, (node.commit,)).fetchone()
         asked = node.commit in request.commits
         own = (
@@ -91,6 +91,7 @@ class Recorder:
             amended=bool(made and made[0]),
             first_watch=node.commit in self._just_made,
             root=made[1] if made and made[0] and not replaces else None,
+            moment=made and made[2],
             replaces=replaces,
             peers=peers,
         )

@@ -16,6 +16,8 @@ from agent_git.lineage.ledger import Version
 from agent_git.project import Project
 
 HORIZON_SECONDS = 120 * 86400  # how long unused evidence outlives the file's next commit
+# git's dates are whole seconds, so an edit can be stamped later than the commit that holds it.
+ROUNDING = 1
 
 
 def hashes(signature: bytes) -> "array[int]":
@@ -26,6 +28,7 @@ class Subject:
     def __init__(self, project: Project, node: Node, versions: Sequence[Version]) -> None:
         self.project, self.node = project, node
         self.written = node.authored  # later edits may be meant for other commits
+        self.until: float = node.committed + ROUNDING  # later edits cannot be in it
         self.parent = project.graph.parent(node)
         self._parents = [project.graph[p] for p in (node.parent, *node.merge) if p is not None]
         self.details = {version.path: version.detail for version in versions}

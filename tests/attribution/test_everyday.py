@@ -1,5 +1,7 @@
 """Between the edit and the commit. Hooks are off here: each reader catches up by itself."""
 
+import os
+
 import pytest
 
 from tests.scratch import Claude, Scratch, function, lines
@@ -149,6 +151,60 @@ def test_a_formatter_neither_moves_nor_ends_credit(repo, committed_first):
     repo.commit()
     assert repo.kinds("mail.py") == "AAAH"
     assert sum(added(repo, "HEAD^!").values()) == 0
+
+
+@pytest.mark.parametrize("committed_first", [False, True])
+def test_a_formatter_spreads_braces_over_lines(repo, committed_first):
+    repo.claude.write("a.ts", lines("function f(){", "run(x=>x*2)", "}", "type P={x:Low,y:High}"))
+    if committed_first:
+        repo.commit()
+    wrapped = ("type P = {", "  x: Low;", "  y: High;", "}")
+    repo.write("a.ts", lines("function f() {", "  run(", "    (x) => x * 2", "  );", "}", *wrapped))
+    repo.commit()
+    assert repo.kinds("a.ts") == "A" * 9
+
+
+@pytest.mark.parametrize(
+    ("committed", "kinds"),
+    [
+        (["a = 1", "b = 20", "c = 3"], "AMA"),
+        (["a = 1", "mine", "b = 2", "c = 3"], "AHAA"),
+        (["import x", "run(x)", "c = 3"], "HHH"),
+    ],
+)
+def test_a_file_of_short_lines(repo, committed, kinds):
+    repo.claude.write("short.py", lines("a = 1", "b = 2", "c = 3"))
+    repo.write("short.py", lines(*committed))
+    repo.commit()
+    assert repo.kinds("short.py") == kinds
+
+
+def test_one_similar_line_in_a_discarded_edits_place(repo):
+    repo.claude.append("app.py", lines("def add(a, b):", "    result = a + b", "    return result"))
+    repo.write("app.py", BASE + lines("def area(w):", "    product = w * w", "    return product"))
+    repo.commit()
+    assert repo.kinds("app.py") == "H" * 6
+
+
+def test_an_edit_later_in_the_commits_own_second(repo):
+    repo.write("new.py", function("same"))
+    commit = repo.commit()
+    second = int(repo.git("log", "-1", "--format=%ct"))
+    os.utime(repo.path / ".git/objects" / commit[:2] / commit[2:], (second + 0.2,) * 2)
+    repo.clock.now = second - 0.5
+    repo.claude.write("new.py", function("same") + function("more"), detail=False)
+    repo.clock.now = second + 9
+    assert repo.kinds("new.py") == "HHHAAA"
+
+
+def test_an_amend_within_the_same_second(repo):
+    dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{repo.clock.now + 99} +0000")
+    repo.write("new.py", function("mine"))
+    repo.commit(**dates)
+    assert repo.kinds("new.py") == "HHH"
+    repo.claude.append("new.py", function("agent"))
+    repo.commit("Work", "--amend", **dates)
+    assert repo.kinds("new.py") == "HHHAAA"
 
 
 def test_a_block_keeps_its_origin_whoever_moves_it(repo):
