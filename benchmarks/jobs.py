@@ -73,7 +73,13 @@ def _without_logs(place: Place) -> Iterator[None]:
 
 
 def first_retention(place: Place) -> Cost:
-    """From notes alone, as in a fresh clone: no index, and no retention notes."""
+    """After a backfill, which leaves an index, but with no retention notes."""
+    place.git("update-ref", "-d", "refs/notes/agent-git-retention")
+    return place.time("git", "agent", "retention", "--json")
+
+
+def cloned_retention(place: Place) -> Cost:
+    """From notes alone, as in a fresh clone."""
     state = place.repo / ".git" / "agent-git"
     aside = state.rename(place.home / "state")
     place.git("update-ref", "-d", "refs/notes/agent-git-retention")

@@ -81,8 +81,14 @@ def history(place: Place, runs: int, written: int | None) -> None:
         pair = partial(place.time, "git", "agent", *words), partial(place.time, "ai-blame", *words)
         row(job, *best(3 * runs, *pair), 0.5)
     analyse = ("git-of-theseus-analyze", ".", "--branch", "main", "--interval", "1")
-    [mine] = best(runs, partial(jobs.first_retention, place))
-    row("First retention", mine, place.time(*analyse, "--outdir", str(place.home / "theseus")), 0.1)
+    first, cloned, theirs = best(
+        runs,
+        partial(jobs.first_retention, place),
+        partial(jobs.cloned_retention, place),
+        partial(place.time, *analyse, "--outdir", str(place.home / "theseus")),
+    )
+    row("First retention, after the backfill", first, theirs, 0.1)
+    row("First retention, in a fresh clone", cloned, theirs, 0.1)
 
 
 def overhead(new_place, runs: int, scale: int) -> None:

@@ -87,11 +87,11 @@ class Finder:
         places = self._candidates(source[at], near)
         if len(places) == _CANDIDATES:
             places = [*self._candidates(tuple(source[at : at + 3]), near), *places]
-        runs = (extend(source, self._target, at, place) for place in dict.fromkeys(places))
+        runs = [extend(source, self._target, at, place) for place in dict.fromkeys(places)]
 
         def weight(run: Run) -> int:
             return run.length + sum(
                 map(len, filter(None, source[run.source : run.source + run.length]))
             )
 
-        return max(runs, key=weight, default=None)
+        return runs[0] if len(runs) == 1 else max(runs, key=weight, default=None)

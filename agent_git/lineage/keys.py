@@ -12,6 +12,7 @@ _CURLY = re.compile(b"\xe2\x80[\x98\x99\x9c\x9d]")
 _ARROW = re.compile(rb"\((\w+)\)=>")
 _BOM = b"\xef\xbb\xbf"
 _PUNCTUATION = b'{}[]()<>,;:."/\\*#-=+|&!'
+_KEPT_BYTES = 1 << 18
 SHORT = 8  # a key below this length could be anyone's
 
 
@@ -33,14 +34,14 @@ def checksums(text: bytes) -> list[int]:
     return list(map(crc32, keys(split_lines(text))))
 
 
-@lru_cache(32)
+@lru_cache(128)
 def _file_keys(content: bytes) -> list[bytes]:
     return keys(split_lines(content))
 
 
 def file_keys(content: bytes) -> list[bytes]:
     """One commit's file is the next one's parent, so recent answers are kept."""
-    return list(_file_keys(content))
+    return list(_file_keys(content)) if len(content) < _KEPT_BYTES else keys(split_lines(content))
 
 
 def has_words(key: bytes) -> bool:

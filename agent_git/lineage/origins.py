@@ -6,10 +6,11 @@ made by joining several has a negative origin, which stands for the list of thei
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_git.git.diff import DiffHunk, FileDiff
-from agent_git.lineage.carry import carried
+from agent_git.lineage.carry import Place, carried
 from agent_git.lineage.keys import keys, signature
 
 if TYPE_CHECKING:
@@ -84,10 +85,13 @@ class _Mapping:
         self.files = list(parent.diff)
         self.old = [_padded(parent, file) for file in self.files]
         self.number = {file.path: number for number, file in enumerate(self.files)}
-        hunks = [file.hunks for file in self.files]
-        self.carried = carried(hunks)
         if undone:
             self._restore(undone)
+
+    @cached_property
+    def carried(self) -> dict[Place, list[Place]]:
+        """A clean merge never asks for these."""
+        return carried([file.hunks for file in self.files])
 
     def _restore(self, undone: Parent) -> None:
         """A revert's added lines continue those that the reverted commit removed."""
@@ -141,44 +145,49 @@ class Deriver:
         origins, new = self._first.unchanged(number), []
         others = [(other, other.number[file.path]) for other in self._others]
         held = [other.unchanged(n) for other, n in others]
-        plain = not others and not self._first.carried
-        for line, _ in _added(file):
-            origin = version << LINE_BITS | line
-            found = []
-            if not plain:
-                kept = (h[line] if line < len(h) else UNTRACKED for h in held)
-                found = [origin for origin in kept if origin != _NEW][:1]
-                for mapping, n in ((self._first, number), *others):
-                    found = found or mapping.continued(n, line)
-            if not found:
-                new.append(line)
-            origins[line] = self._joined.of(found, -origin) if found else origin
+        mappings = (self._first, number), *others
+        for hunk in file.hunks:
+            for line in range(hunk.new_start, hunk.new_start + len(hunk.added)):
+                origin = version << LINE_BITS | line
+                found = []
+                if others or (number, line) in self._first.carried:
+                    kept = (h[line] if line < len(h) else UNTRACKED for h in held)
+                    found = [origin for origin in kept if origin != _NEW][:1]
+                    for mapping, n in mappings:
+                        found = found or mapping.continued(n, line)
+                if not found:
+                    new.append(line)
+                origins[line] = self._joined.of(found, -origin) if found else origin
         return origins, new
+
+    def _lost(self, number: int, gone: set[int]) -> list[tuple[int, int]]:
+        """Take a file's share out of `gone`, so that a wrapped line is lost once."""
+        first, expand, lost = self._first, self._joined.expand, []
+        # In a merge, a file taken whole can differ outside the hunks.
+        lines = enumerate(first.old[number]) if self._others else first.removed(number)
+        for line, origin in [pair for pair in lines if pair[1] < 0 or pair[1] in gone]:
+            for member in expand([origin]) if origin < 0 else (origin,):
+                if member in gone:
+                    gone.remove(member)
+                    lost.append((line, member))
+        return lost
 
     def changes(self, first_id: int) -> list[Change]:
         first, expand = self._first, self._joined.expand
         results = [self._file(n, first_id + n) for n in range(len(first.files))]
-        removed = [list(first.removed(n)) for n in range(len(first.files))]
-        if self._others:  # a file taken whole can differ outside the hunks
-            removed = [list(enumerate(old)) for old in first.old[: len(first.files)]]
-        gone = set(expand([origin for file in removed for _, origin in file])) - {UNTRACKED}
-        for origins, _ in results:
-            if gone:  # a line that was moved or wrapped may live on
-                gone.difference_update(expand(origins))
-        seen = {UNTRACKED}
         brings = bool(self._others) or len(first.old) > len(first.files)
+        seen = {UNTRACKED}
         if brings:
             seen.update(*map(expand, first.old[: len(first.files)]))
+        removed = (origin for n in range(len(results)) for _, origin in first.removed(n))
+        gone = (seen if self._others else set(expand(list(removed)))) - {UNTRACKED}
+        members = [expand(origins) for origins, _ in results] if gone or brings else []
+        gone.difference_update(*members)  # a line that was moved or wrapped may live on
         changes = []
         for number, version in enumerate(range(first_id, first_id + len(results))):
             file, (origins, new) = first.files[number], results[number]
-            lost = []
-            for line, origin in removed[number]:
-                for member in expand([origin]) if origin < 0 else (origin,):
-                    if member in gone:
-                        gone.remove(member)  # so that a wrapped line is lost once
-                        lost.append((line, member))
-            arrived = sorted(set(expand(origins)) - seen) if brings else []
+            lost = self._lost(number, gone) if gone else []
+            arrived = sorted(set(members[number]) - seen) if brings else []
             seen.update(arrived)
             detail = Detail(
                 [(h.old_start, len(h.removed), h.new_start, len(h.added)) for h in file.hunks],
@@ -187,7 +196,8 @@ class Deriver:
                 [origin for origin in arrived if split(origin)[0] < first_id],
                 lost,
             )
-            text = [line for hunk in file.hunks for line in hunk.added]
+            own = file.hunks if new or not self._others else ()
+            text = [line for hunk in own for line in hunk.added]
             changes.append(Change(version, file, origins, detail, signature(keys(text))))
         return changes
 

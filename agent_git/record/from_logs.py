@@ -83,8 +83,8 @@ def edits(subject: Subject, root: str | None) -> tuple[list[Writing], set[str]]:
     added = set(subject.holders)
     latest = index.column("SELECT MAX(time) FROM edits WHERE time < ?", until)[0]
     window = min(subject.written, latest) - _RECENT_SECONDS, until
-    recent = f"{_LISTED} WHERE time > ? AND time < ? ORDER BY time DESC LIMIT {_RECENT_EDITS}"
-    query = f"SELECT * FROM ({recent}) WHERE NOT EXISTS ({_TAKEN})"
+    recent = "SELECT id FROM edits WHERE time > ? AND time < ? ORDER BY time DESC"
+    query = f"{_LISTED} WHERE id IN ({recent} LIMIT {_RECENT_EDITS}) AND NOT EXISTS ({_TAKEN})"
     for row in index.execute(query, (*window, subject.node.id)) if added else ():
         shared = added.intersection(hashes(row[5]))
         fresh = not subject.parent or row[2] >= subject.parent.authored
