@@ -97,12 +97,15 @@ def overhead(new_place, runs: int, scale: int) -> None:
     growths = {
         "commits": lambda n: SMALL._replace(commits=n, files=1000),
         "notes": lambda n: SMALL._replace(commits=n // 5, files=1000, logged=n // 5, output_kb=0),
+        "own logs": lambda n: SMALL._replace(commits=n // 12, logged=n // 12, output_kb=0),
         "files": lambda n: SMALL._replace(files=n),
         "other projects' logs": lambda n: SMALL._replace(other_logs=n // 26),
     }
     for name, shape in growths.items():
         costs, places = [], [installed(new_place(), shape(n)) for n in (most, most // 10)]
         for place in places:
+            if name == "notes":  # apart from the logs behind them
+                shutil.rmtree(place.home / ".claude")
             costs += partial(jobs.commit, place), partial(jobs.commit, place, 1, "nobody")
             costs += (
                 partial(place.time, "git", *c, HOT_FILE) for c in (["agent-blame"], ["blame", "-w"])

@@ -62,7 +62,9 @@ def lines_of(
     name = commit.id if commit else None
     running = Blame(project.repo, name, path, ranges)
     catch_up(project, Wanted(tips=[commit] if commit else []))
-    return query.blame(project, name, path, _rows(project.repo, running, commit, path, ranges))
+    return query.blame(
+        project, name, path, lambda: _rows(project.repo, running, commit, path, ranges)
+    )
 
 
 def warn_of_gaps(project: Project) -> None:

@@ -50,7 +50,10 @@ def run(words: list[str]) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except (UserError, OSError, sqlite3.OperationalError) as error:
-        _complain(error)
+        if isinstance(error, OSError) and error.filename:
+            _complain(f"{error.filename}: {error.strerror}")
+        else:
+            _complain(error)
         return _USER_ERROR
     except Exception:
         import traceback

@@ -93,7 +93,8 @@ def between(repo: Repo, pairs: Sequence[tuple[str, str | None]]) -> Iterator[lis
     if pairs:
         asked = "".join(f"{commit} {parent or ''}".strip() + "\n" for commit, parent in pairs)
         options = ("--stdin", "--always", "--root", *_OPTIONS)
-        diffs = _parse(repo.stream("diff-tree", *options, stdin=asked.encode()))
+        output = repo.stream("diff-tree", *options, stdin=asked.encode(), env=repo.without_index)
+        diffs = _parse(output)
         next(diffs)
         yield from diffs
 

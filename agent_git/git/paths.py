@@ -31,7 +31,7 @@ def _ask_git(repo: Repo, paths: set[str]) -> set[str]:
     asked = b"".join(os.fsencode(path) + b"\0" for path in paths)
     command = ("check-attr", "-z", "--stdin", *_ATTRIBUTES)
     if repo.top:
-        output = repo.run(*command, stdin=asked)
+        output = repo.run(*command, stdin=asked, env=repo.without_index)
     else:
         import tempfile
 

@@ -78,8 +78,16 @@ class Repo:
     def lines(self, *args: str, stdin: bytes = b"", check: bool = True) -> list[str]:
         return os.fsdecode(self.run(*args, stdin=stdin, check=check)).split("\n")[:-1]
 
-    def stream(self, *args: str, stdin: bytes = b"") -> Iterator[bytes]:
-        return process.stream(*args, cwd=self._cwd, stdin=stdin, env=self._env)
+    def stream(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> Iterator[bytes]:
+        return process.stream(*args, cwd=self._cwd, stdin=stdin, env=self._env | dict(env or {}))
+
+    @property
+    def without_index(self) -> dict[str, str]:
+        """Spares git loading a large index for attributes, which only a sparse checkout needs."""
+        sparse = os.path.exists(os.path.join(self.git_dir, "info", "sparse-checkout"))
+        return {} if sparse else {"GIT_INDEX_FILE": os.path.join(self.state_dir, "no-index")}
 
     def close(self) -> None:
         for running in filter(None, (self._reader, *self._begun.values())):

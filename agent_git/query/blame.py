@@ -1,7 +1,6 @@
 """Who wrote each line of a file."""
 
-from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from agent_git.git.blame import Blamed
@@ -9,8 +8,10 @@ from agent_git.git.diff import split_lines
 from agent_git.git.repo import read_working_file
 from agent_git.lineage.graph import Node
 from agent_git.lineage.origins import UNTRACKED, Origins
-from agent_git.model import Verdict
+from agent_git.model import UNKNOWN, Verdict
 from agent_git.project import Authorship, Project
+
+_OLDER = UNKNOWN, None  # than the history that the ledger follows
 
 
 class Line(NamedTuple):
@@ -39,8 +40,13 @@ def _working_origins(
     return working_origins(project, head, path, authorship)
 
 
-def blame(project: Project, commit: str | None, path: str, rows: Sequence[Blamed]) -> list[Line]:
-    """Join git's blame of a commit, or of the working tree, with notes. Catch up first."""
+def blame(
+    project: Project, commit: str | None, path: str, blamed: Callable[[], Sequence[Blamed]]
+) -> list[Line]:
+    """Join git's blame of a commit, or of the working tree, with notes. Catch up first.
+
+    git's answer is asked for last, so that it can be worked out meanwhile.
+    """
     authorship = Authorship(project)
     if commit:
         tracked = project.ledger.origins(project.graph.find(commit), path)
@@ -49,18 +55,20 @@ def blame(project: Project, commit: str | None, path: str, rows: Sequence[Blamed
         tracked = _working_origins(
             project, project.graph.find(head.id) if head else None, path, authorship
         )
-    tracked = tracked + array("q", [UNTRACKED]) * (max((r.line for r in rows), default=0) + 1)
-    authorship.prepare(tracked[row.line] for row in rows)
+    authorship.prepare(tracked)
+    known = [
+        _OLDER if origin == UNTRACKED else (authorship.verdict(origin), authorship.place(origin))
+        for origin in tracked
+    ]
+    rows = blamed()
+    known += [_OLDER] * (max((row.line for row in rows), default=0) + 1)
     # History that the ledger leaves out can still have notes, as a shallow clone's boundary does.
-    outside = [row for row in rows if tracked[row.line] == UNTRACKED and row.commit]
+    outside = [row for row in rows if known[row.line] is _OLDER and row.commit]
     project.notes.load(row.commit for row in outside if row.commit)
     lines = []
     for row in rows:
-        origin, began = tracked[row.line], None
-        verdict = authorship.verdict(origin)
-        if origin != UNTRACKED:
-            began = authorship.place(origin)
-        elif row.commit:
+        verdict, began = known[row.line]
+        if row.commit and known[row.line] is _OLDER:
             began = row.commit, row.origin_path, row.origin_line
             verdict = project.notes[row.commit].line(row.origin_path, row.origin_line) or verdict
         lines.append(Line(row, verdict, began))

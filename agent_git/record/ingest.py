@@ -56,24 +56,25 @@ def _stamp(log: str) -> tuple[str, int]:
 def _jobs(index: Index, scope: Scope) -> tuple[list[_Job], int]:
     jobs, count = [], 0
     for source in registry.present():
-        query = "SELECT path, stamp FROM logs WHERE relevant = 1 AND source = ?"
+        query = "SELECT path, stamp FROM logs WHERE relevant = 1 AND source = ? AND stamp NOTNULL"
         stamps = {os.fsdecode(path): stamp for path, stamp in index.execute(query, (source,))}
         try:
             listed = set(registry.load(source).logs(scope))
         except OSError:
             listed = set()
         count += len(listed)
-        for log in sorted(listed if scope.wide else listed | stamps.keys()):
+        for log in listed | stamps.keys():
             try:
                 stamp, size = _stamp(log)
-            except OSError:
+            except OSError:  # agents delete old logs, which need no more looking at
+                index.execute("UPDATE logs SET stamp = NULL WHERE path = ?", (os.fsencode(log),))
                 continue
             if stamps.get(log) != stamp:
                 query = "SELECT stamp, cursor FROM logs WHERE path = ?"
                 known = index.execute(query, (os.fsencode(log),)).fetchone() or (None, "{}")
                 if known[0] != stamp:
                     jobs.append(_Job(source, log, stamp, known[1], scope, 0 if known[0] else size))
-    return jobs, count
+    return sorted(jobs, key=lambda job: (registry.NAMES.index(job.source), job.log)), count
 
 
 def _results(jobs: list[_Job], meanwhile: Callable[[], None] | None) -> Iterable[_Result]:
