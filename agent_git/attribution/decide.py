@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from agent_git.attribution.target import Found
-from agent_git.model import UNKNOWN, Verdict
+from agent_git.model import HUMAN, UNKNOWN, Verdict
 
 
 class Testimony(NamedTuple):
@@ -20,10 +20,20 @@ def _exact(found: Found | None) -> Verdict | None:
     return found.verdict if found and not found.altered else None
 
 
+def _retyped(said: Testimony) -> bool:
+    """Say whether an edit was committed before, and a note since then speaks of the same text."""
+    if not said.logs or not said.similar:
+        return False
+    edit = said.logs.source
+    return edit.committed and said.similar.source.time >= edit.time // 1
+
+
 def decide(said: Testimony) -> Verdict | None:
     """Return None where no evidence speaks of the line."""
     replaced, similar = _exact(said.replaced), _exact(said.similar)
     stated_human = said.positions if said.positions and said.positions.kind == "human" else None
+    if similar == HUMAN and _retyped(said):
+        stated_human = HUMAN
     # Text that is only like an agent's was changed by a person, unless a command may have done it.
     alike = (found.verdict for found in (said.logs, said.replaced, said.similar) if found)
     ranked = (

@@ -34,6 +34,7 @@ class Writing:
         self.remaining: Counter[bytes] | None = None  # what ancestors have not spent
         self.used_before = False  # an ancestor holds some of it
         self.stale = False  # the file has been committed since, without it
+        self.committed = False  # a commit outside this history holds some of it
         self.late = False  # made after the commit's author date
         self.movable: Callable[[], bool] = lambda: False  # its lines may be in other files
         self.trusted = False  # a commit that this one is known to replace

@@ -14,6 +14,7 @@ _TRIES = 20  # gaps tried for each stretch of written lines
 _SIMILAR = 0.65
 _SIMILAR_IN_PLACE = 0.4  # as many lines as were written, between the same two neighbours
 _SIMILAR_ALONE = 0.5  # the same for an edit's only line, with no others to vouch for it
+_SIMILAR_THROUGHOUT = 0.8  # where no line of a longer edit was left as written
 _EDGE = b"\n"
 
 
@@ -125,9 +126,9 @@ class Gaps:
                     self._grow(marks, len(marks) - 1, gap.stop - 1, -1)
                 if present or any(m and m.used and has_words(m.key) for m in marks):
                     self._pair_similar(marks, gap, _SIMILAR_IN_PLACE if exact else _SIMILAR)
-                elif not writing.stale:
+                elif not writing.stale and (writing.trusted or not writing.committed):
                     # One similar line in a discarded edit's place is chance; most lines are not.
-                    least = _SIMILAR_ALONE if exact and len(marks) == 1 else _SIMILAR
+                    least = _SIMILAR_ALONE if exact and len(marks) == 1 else _SIMILAR_THROUGHOUT
                     if _share_alike(written, there, least) > 0.5:
                         self._pair_similar(marks, gap, least)
 

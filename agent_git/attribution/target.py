@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from agent_git.attribution.evidence import Draft, Mark
+from agent_git.attribution.evidence import Draft, Mark, Writing
 from agent_git.lineage.align import Finder, Run
 from agent_git.lineage.keys import file_keys
 from agent_git.model import Verdict
@@ -13,7 +13,7 @@ from agent_git.model import Verdict
 class Found(NamedTuple):
     verdict: Verdict
     altered: bool  # the line is like the one that the evidence has, but not the same
-    source: str  # the writing's name
+    source: Writing
 
 
 class Target:
@@ -36,10 +36,10 @@ class Target:
         mark.used, self.marks[line] = True, mark
         self.free.discard(line)
         if not altered:
-            self.found[line] = Found(mark.verdict, False, mark.writing.name)
+            self.found[line] = Found(mark.verdict, False, mark.writing)
         elif mark.verdict.by_agent:
             verdict = mark.verdict._replace(kind="mixed", corrected=False)
-            self.found[line] = Found(verdict, True, mark.writing.name)
+            self.found[line] = Found(verdict, True, mark.writing)
 
     def claim_run(self, draft: Draft, run: Run) -> None:
         for i, j in run.pairs():

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from agent_git.git.diff import DiffHunk
 from agent_git.lineage.align import Finder, Run, align
@@ -12,6 +13,7 @@ Place = tuple[int, int]  # a file's position in the change, and a line of it
 
 _DISTINCT = 20  # characters; git's --color-moved asks as much of a block
 _BLOCK = 60  # enough that two lines cut from the middle of other code are no coincidence
+_NEARBY = 50  # lines
 
 
 class _Side:
@@ -32,13 +34,19 @@ class _Side:
         for span in self.spans:
             self.keys[span.stop] = None
 
-    def stands_alone(self, start: int, length: int) -> bool:
-        """Say whether no other words are left beside these lines in their hunk."""
-        for at, step in ((start - 1, -1), (start + length, 1)):
-            while at >= 0 and (key := self.keys[at]) is not None:
-                if has_words(key):
+    @cached_property
+    def held(self) -> set[tuple[int, bytes]]:
+        return {(file, key) for (file, _), key in zip(self.places, self.original, strict=True)}
+
+    def stands_alone(self, start: int, length: int, other: "_Side") -> bool:
+        """Say whether the only words beside these lines in their hunk were reordered with them."""
+        file = self.places[start][0]
+        for first, step in ((start - 1, -1), (start + length, 1)):
+            for at in range(first, max(-1, first + step * _NEARBY), step):
+                if (key := self.keys[at]) is None:
+                    break
+                if has_words(key) and (file, key) not in other.held:
                     return False
-                at += step
         return True
 
 
@@ -76,8 +84,8 @@ class _Carrier:
         follows_moved = any(i in self.sources.get(j, ()) for i, j in (before, after))
         if follows_moved or (len(worded) > 1 and weight >= _BLOCK):
             return True
-        left_alone = self.old.stands_alone(run.source, run.length)
-        arrived_alone = self.new.stands_alone(run.target, run.length)
+        left_alone = self.old.stands_alone(run.source, run.length, self.new)
+        arrived_alone = self.new.stands_alone(run.target, run.length, self.old)
         alone = left_alone + arrived_alone
         same_file = self.old.places[run.source][0] == self.new.places[run.target][0]
         if weight >= _DISTINCT and any(counts[key] == 2 for key in worded):

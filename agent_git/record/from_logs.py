@@ -51,6 +51,7 @@ def _writing(
     writing = Writing(name, os.fsdecode(path), time, Verdict("ai", *who), [Step(*s) for s in steps])
     writing.proposed, writing.moved_from = proposed, moved_from and os.fsdecode(moved_from)
     writing.remaining, writing.used_before, writing.stale = left, used, stale
+    writing.committed = subject.used_earlier(name)
     writing.late = time >= subject.written + ROUNDING
     if root and root != edit_root and not _has_left(edit_root, writing):
         return None

@@ -111,7 +111,7 @@ def writings(
             trusted,
         )
         writing.stale = not trusted and node.committed < subject.previous_time(home)
-        writing.movable = lambda: True
+        writing.committed, writing.movable = True, lambda: True
         writing.removes = _removed_by_agent(subject, version)
         found.append(writing)
         paths |= sharing | {home}

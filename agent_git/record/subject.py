@@ -105,6 +105,12 @@ class Subject:
                 left, used = counts if left is None else left & counts, used or was_used
         return left, used
 
+    def used_earlier(self, name: str) -> bool:
+        """Say whether a commit on any branch had used some evidence by now."""
+        query = "SELECT 1 FROM spends JOIN nodes ON id = node WHERE evidence = ? AND used"
+        values = name, self.node.id, self.node.committed
+        return bool(self.project.index.column(f"{query} AND id != ? AND committed <= ?", *values))
+
     def _sheet(self, path: str) -> Sheet:
         if path in self.files:
             return Sheet(self.blob(self.files[path].old_blob), self.content(path))

@@ -186,6 +186,35 @@ def test_one_similar_line_in_a_discarded_edits_place(repo):
     assert repo.kinds("app.py") == "H" * 6
 
 
+def test_similar_lines_where_another_branch_has_an_agents(repo):
+    repo.git("switch", "-c", "feature")
+    repo.claude.append("app.py", "retry_limit = 3\n")
+    repo.commit("Theirs")
+    repo.git("switch", "main")
+    repo.append("app.py", "retry_delay = 3\n")
+    repo.commit()
+    assert repo.kinds("app.py") == "HHHH"
+
+
+def test_a_retyped_line_stays_the_persons_through_a_squash(repo):
+    repo.claude.write("new.py", function("agent", 4))
+    repo.commit("Write")
+    for length in (3, 4):
+        repo.write("new.py", function("agent", length))
+        repo.commit(f"Make it {length} lines")
+    repo.git("reset", "--soft", "HEAD~3")
+    repo.commit("Squashed")
+    assert repo.kinds("new.py") == "AAAH"
+
+
+def test_sorted_imports_keep_their_origin(repo):
+    repo.claude.write("new.py", lines("import sys", "import os", "import json", "run()"))
+    repo.commit()
+    repo.write("new.py", lines("import json", "import os", "import sys", "run()"))
+    repo.commit()
+    assert repo.kinds("new.py") == "AAAA"
+
+
 def test_an_edit_later_in_the_commits_own_second(repo):
     repo.write("new.py", function("same"))
     commit = repo.commit()
