@@ -35,6 +35,15 @@ def edit(place: Place, count: int, peer: bool = False) -> Cost:
     return place.time("agent-trace", "record", stdin=json.dumps(event))
 
 
+def agent_hook(place: Place, command: str) -> Cost:
+    """Our optional hook inside Claude Code, after an edit that only the hook can tell of."""
+    file = place.repo / HOT_FILE
+    given, result = insertion(file, file.read_text().splitlines(True), 0, [line(_dice)])
+    event = {"session_id": "hooked", "cwd": str(place.repo), "tool_use_id": f"t{_dice.random()}"}
+    event |= {"tool_name": "Edit", "tool_input": given, "tool_response": result}
+    return place.time("sh", "-c", command, stdin=json.dumps(event))
+
+
 def commit(place: Place, edits: int = 1, who: str = "ours", *settings: str) -> Cost:
     """Time a commit, and the edits before it if there are several. `who` may be peer or nobody."""
     editing = sum((edit(place, 12, who == "peer") for _ in range(edits)), Cost(0, 0))

@@ -1,6 +1,7 @@
 """Time git-agent-blame beside its peers, and as its inputs grow. See docs/figures.md."""
 
 import argparse
+import json
 import re
 import shutil
 import tempfile
@@ -45,6 +46,12 @@ def daily(new_place, runs: int) -> None:
         *best(3 * runs, partial(ours.time, *blames[0]), partial(peer.time, *blames[1])),
         0.5,
     )
+    ours.git("agent", "install", "--agent-hooks")
+    settings = json.loads((ours.home / ".claude" / "settings.json").read_text())
+    command = settings["hooks"]["PostToolUse"][0]["hooks"][0]["command"]
+    hooks = partial(jobs.agent_hook, ours, command), partial(jobs.edit, peer, 12, True)
+    row("The optional hook after an agent's edit", *best(3 * runs, *hooks), 0.5)
+    check(any(ours.home.glob(".local/state/agent-git/captured/*.jsonl")), "nothing was captured")
 
 
 def copy_real(place: Place, repo: Path, home: Path) -> None:
