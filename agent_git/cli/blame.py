@@ -1,6 +1,7 @@
 """git agent blame"""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -14,6 +15,7 @@ from agent_git.project import Project
 from agent_git.query import blame as query
 from agent_git.triggers.catch_up import Wanted, catch_up, with_project
 from agent_git.views import blame as view
+from agent_git.views.table import plural
 from agent_git.views.terminal import Screen, print_json
 
 
@@ -36,23 +38,32 @@ def _revision_and_file(repo: Repo, words: Sequence[str]) -> tuple[Commit | None,
     return repo.resolve(revisions[0]) if revisions else None, repo.path(files[0])
 
 
+def _extent(typed: str, path: str, length: int) -> range:
+    """Read -L's numbers as git does, for a file that git will not blame."""
+    if not (found := re.fullmatch(r"(0*[1-9]\d*)?(?:,(?:([+-]?)(0*[1-9]\d*))?)?", typed)):
+        raise UserError(f"-L takes line numbers from 1 until {path} is added to git")
+    first, last = int(found[1] or 1), int(found[3] or length)
+    last = {"+": first + last - 1, "-": first - last + 1}.get(found[2], last)
+    if first > length:
+        raise UserError(f"file {path} has only {plural(length, 'line')}")
+    return range(min(first, last) - 1, max(first, last))
+
+
 def _rows(
     repo: Repo, running: Blame, commit: Commit | None, path: str, ranges: Sequence[str]
 ) -> list[Blamed]:
     try:
         return running.lines()
     except GitError as error:
+        if str(error).startswith("usage"):
+            raise UserError("-L takes lines as git blame does, such as 10,20") from error
+        if not commit and not os.path.isfile(os.path.join(repo.top or "", path)):
+            raise UserError(f"no such file: {path or '.'}") from error
         if commit or repo.read(f"HEAD:{path}"):
             raise
-        if not os.path.isfile(os.path.join(repo.top or "", path)):
-            raise UserError(f"no such file: {path}") from error
     rows = query.unblamed(read_working_file(repo.top or "", path))
-    try:
-        wanted = [(int(a or 1), b) for a, _, b in (lines.partition(",") for lines in ranges)]
-        extents = [(a, a + int(b) - 1 if b[:1] == "+" else int(b or len(rows))) for a, b in wanted]
-    except ValueError as error:
-        raise UserError(f"-L takes line numbers until {path} is added to git") from error
-    return [r for r in rows if not ranges or any(a <= r.line + 1 <= b for a, b in extents)]
+    extents = [_extent(typed, path, len(rows)) for typed in ranges]
+    return [row for row in rows if not ranges or any(row.line in extent for extent in extents)]
 
 
 def lines_of(

@@ -11,6 +11,7 @@ from agent_git.git.repo import Commit, Repo
 from agent_git.lineage.graph import Node
 from agent_git.model import UserError
 from agent_git.project import Project
+from agent_git.query.stats import names
 from agent_git.retention.choose import branch, choose
 from agent_git.retention.steps import Steps
 from agent_git.retention.survival import GROUPINGS, lifetimes
@@ -66,6 +67,9 @@ def retention(
         steps = Steps(project, choose(project, tip, wanted, source))
         nodes = [n for n in branch(project, tip) if not source or project.graph.reaches(n, source)]
         lives = lifetimes(steps, nodes)
+        if by == "author":
+            named = names(repo, list({cohort.author for cohort in lives.cohorts}))
+            lives.cohorts[:] = [c._replace(author=named[c.author]) for c in lives.cohorts]
         if as_json:
             commits = [totals._asdict() for totals in along(steps, nodes)]
             print_json({"commits": commits} | view.as_json(lives, by))

@@ -60,8 +60,6 @@ def why(
         commit = repo.resolve(revision or "HEAD") if revision or not repo.top else None
         path = repo.path(place[1])
         lines = lines_of(project, commit, path, [f"{place[2]},{place[2]}"])
-        if not lines:
-            raise UserError(f"{path} has no line {place[2]}")
         reason = query.why(project, lines[0], path)
         if as_json:
             print_json(view.as_json(reason, path))

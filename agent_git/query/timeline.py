@@ -22,6 +22,7 @@ class Entry(NamedTuple):
     commits: tuple[str, ...] = ()
     dropped: bool = False  # a commit shows that it was overwritten first
     call: str | None = None
+    rewritten: bool = False  # it reached a commit that no ref has any more
 
 
 def history(project: Project) -> dict[int, Counted]:
@@ -44,11 +45,14 @@ class _Reader:
     def __init__(self, project: Project, commits: Mapping[int, Counted]) -> None:
         self._index, self._commits = project.index, commits
         self._spends = defaultdict[str, dict[str, bool]](dict)
+        self._rewritten = set[str]()
         for name, node, used in self._index.execute(
             "SELECT evidence, node, used FROM spends ORDER BY node"
         ):
             if node in commits:
                 self._spends[name][commits[node].node.commit] = used
+            elif used:
+                self._rewritten.add(name)
 
     def edits(self) -> Iterator[Entry]:
         query = "SELECT id, time, path, call, body, agent, model, conversation FROM edits"
@@ -57,17 +61,20 @@ class _Reader:
             # An edit that only takes lines out has none to be used.
             commits = tuple(commit for commit, used in spends.items() if used or not added)
             entry = Entry(time, os.fsdecode(path), Verdict("ai", *who), "log", added, removed)
-            yield entry._replace(commits=commits, dropped=bool(spends) and not commits, call=call)
+            dropped, rewritten = bool(spends) and not commits, f"edit {number}" in self._rewritten
+            yield entry._replace(commits=commits, dropped=dropped, call=call, rewritten=rewritten)
 
     def traces(self) -> Iterator[Entry]:
         query = "SELECT id, path, time, local, spans FROM traces ORDER BY rowid"
         for name, path, time, local, spans in self._index.execute(query):
-            commits, sizes = tuple(self._spends[f"trace {name} {path!r}"]), Counter[Verdict]()
-            for start, end, who, _ in unpack(spans) if local or commits else ():
+            evidence, sizes = f"trace {name} {path!r}", Counter[Verdict]()
+            commits, rewritten = tuple(self._spends[evidence]), evidence in self._rewritten
+            for start, end, who, _ in unpack(spans) if local or commits or rewritten else ():
                 sizes[Verdict(*who)] += end - start + 1
             for verdict, size in sizes.items():
                 if verdict.by_agent:
-                    yield Entry(time, os.fsdecode(path), verdict, "sidecar", size, None, commits)
+                    entry = Entry(time, os.fsdecode(path), verdict, "sidecar", size, None, commits)
+                    yield entry._replace(rewritten=rewritten)
 
 
 def noted(commits: Mapping[int, Counted]) -> Iterator[Entry]:
@@ -89,10 +96,23 @@ def conversation_of(verdict: Verdict) -> tuple[str, str]:
     return shared.agent or "unknown", shared.conversation or "unknown"
 
 
+def _place(entry: Entry) -> tuple[tuple[str, str], str]:
+    return conversation_of(entry.verdict), entry.path
+
+
 def timeline(project: Project, commits: Mapping[int, Counted]) -> list[Entry]:
     """Oldest first. Notes stand in for the conversations that have left nothing else here."""
     reader = _Reader(project, commits)
     entries = [*reader.edits(), *reader.traces()]
     known = {conversation_of(entry.verdict) for entry in entries}
-    entries += (entry for entry in noted(commits) if conversation_of(entry.verdict) not in known)
+    explained = {(_place(entry), commit) for entry in entries for commit in entry.commits}
+    copies = defaultdict[object, tuple[str, ...]](tuple)  # commits that had the lines from a note
+    for entry in noted(commits):
+        if conversation_of(entry.verdict) not in known:
+            entries.append(entry)
+        elif (_place(entry), *entry.commits) not in explained:
+            copies[_place(entry)] += entry.commits
+    for at, entry in enumerate(entries):
+        if entry.rewritten and not entry.commits:
+            entries[at] = entry._replace(commits=copies[_place(entry)])
     return sorted(entries, key=lambda entry: entry.time or 0)

@@ -4,6 +4,7 @@ import json
 import os
 import time
 
+from agent_git.git.repo import read_working_file
 from agent_git.index.database import Index
 from agent_git.lineage.keys import checksums
 from agent_git.retention import edit_lines, writes
@@ -23,18 +24,13 @@ def _reason(index: Index, write: Write, due: float, closing: Source | None) -> S
     return "15min_check" if due <= time.time() else closing
 
 
-def _in_working_file(write: Write, written: list[edit_lines.Stretch]) -> tuple[bool, int | None]:
-    """Say whether the file exists, and count the lines that it retains."""
+def _working_text(write: Write) -> tuple[bool, bytes | None]:
+    """Say whether the file exists, and read it if that is allowed."""
     name = os.path.join(write.root, os.fsdecode(write.path))
-    if not os.path.isfile(name):
-        return False, 0
     try:
-        with open(name, "rb") as file:
-            text = file.read()
+        return os.path.isfile(name), read_working_file("", os.path.realpath(name))
     except OSError:
         return True, None
-    known = [edit_lines.completed(stretch, text) for stretch in written]
-    return True, edit_lines.retained(known, checksums(text))
 
 
 def run(index: Index, store: Index, closing: Source | None = None) -> None:
@@ -47,12 +43,15 @@ def run(index: Index, store: Index, closing: Source | None = None) -> None:
         stored = store.column("SELECT stretches FROM checks WHERE write = ?", write.id)[0]
         written = [edit_lines.Stretch(*stretch) for stretch in json.loads(stored)]
         seen = now = time.time()
+        exists, text = _working_text(write)
         if overwrite:
-            seen, before = overwrite
-            kept = None if before is None else edit_lines.retained(written, before)
+            seen, lines = overwrite
         else:
-            exists, kept = _in_working_file(write, written)
             source = source if exists else "file_not_found"
+            lines = None if text is None else checksums(text)
+            written = [edit_lines.completed(stretch, text or b"") for stretch in written]
+        texts = [text or b"", *writes.texts(index, write, seen)]
+        kept = None if lines is None else edit_lines.retained(written, lines, texts)
         leeway = max(_LEAST_LEEWAY_SECONDS, _LEEWAY * (due - write.written_at))
         total = sum(len(stretch.added) for stretch in written)
         store.execute("DELETE FROM checks WHERE write = ?", (write.id,))

@@ -3,7 +3,8 @@
 Lines are compared by the checksums of their keys, so whitespace changes nothing.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
 from zlib import crc32
 
@@ -11,6 +12,7 @@ from agent_git.attribution.evidence import Step
 from agent_git.git.diff import split_lines
 from agent_git.lineage.align import Run, align
 from agent_git.lineage.keys import checksums, keys, signature
+from agent_git.lineage.reflow import regroup
 
 _MOVES = 8  # rounds of looking for blocks that have changed places
 
@@ -83,7 +85,7 @@ def completed(stretch: Stretch, text: bytes) -> Stretch:
     return stretch._replace(lines=lines, worded=worded, ends=[])
 
 
-def _kept(stretch: Stretch, now: Sequence[int]) -> set[int]:
+def _kept(stretch: Stretch, now: Sequence[int], spelt: Mapping[int, bytes]) -> set[int]:
     """A brace or a blank line counts only in its place, or beside a line that has words."""
     left, right = list(range(len(stretch.lines))), list(range(len(now)))
     wanted, worded, kept = set(stretch.added), set(stretch.worded), set[int]()
@@ -97,18 +99,32 @@ def _kept(stretch: Stretch, now: Sequence[int]) -> set[int]:
             for i, j in run.pairs()
         }
         kept |= wanted.intersection(pairs)
-        if not pairs or kept == wanted:
+        if kept == wanted:
+            return kept
+        if not pairs:
             break
         taken = set(pairs.values())
         left, right = [n for n in left if n not in pairs], [n for n in right if n not in taken]
-    return kept
+    before = {n: spelt.get(stretch.lines[n]) for n in left}
+    after = {n: spelt.get(now[n]) for n in right}
+    sides = [*map(before.get, range(len(stretch.lines)))], [*map(after.get, range(len(now)))]
+    kept.update(line for group in regroup(*sides) for line, _ in group)
+    spare = Counter(now[n] for n in right if now[n] in worded)  # scattered, as by sorting
+    for line in left:
+        if spare[stretch.lines[line]]:
+            spare[stretch.lines[line]] -= 1
+            kept.add(line)
+    return kept & wanted
 
 
-def retained(written: Sequence[Stretch], now: Sequence[int]) -> int | None:
-    """Count the added lines that are in `now`; None if that turns on a partly known line."""
-    count = 0
+def retained(written: Sequence[Stretch], now: Sequence[int], texts: Sequence[bytes]) -> int | None:
+    """Count the added lines that are in `now`; None if that turns on a partly known line.
+
+    A rewrapped line is found only if `texts` spell it out, both before and after.
+    """
+    count, spelt = 0, {crc32(key): key for text in texts for key in keys(split_lines(text))}
     for stretch in written:
-        kept = _kept(stretch, now)
+        kept = _kept(stretch, now, spelt)
         if any(at not in kept for at, _ in stretch.ends):
             return None
         count += len(kept)

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from contextlib import suppress
 
 from agent_git.index.database import Index
 from agent_git.model import UserError
@@ -32,6 +33,18 @@ def installed_at(project: Project) -> float:
     return os.stat(marker).st_mtime if project.installed else NEVER
 
 
+def _watchers_delay(index: Index) -> float | None:
+    """The `--delay` of a running watcher, which holds for whichever process meets a write first."""
+    if watcher := index.get("watcher"):
+        import psutil
+
+        with suppress(psutil.Error):
+            if psutil.Process(watcher[0]).create_time() == watcher[1]:
+                return float(watcher[2])
+        index.put("watcher", None)
+    return None
+
+
 def _advance(
     project: Project, store: Index, mark: str, oldest: float, since: float, delay: float
 ) -> None:
@@ -41,8 +54,9 @@ def _advance(
     index = project.index
     query = "SELECT id FROM edits WHERE id > ? AND time >= ? ORDER BY time, id"
     if edits := index.column(query, index.get(mark, 0), oldest):
+        watched = _watchers_delay(index)
         with store.writing():
-            writes.record(index, store, edits, since, delay)
+            writes.record(index, store, edits, since, delay if watched is None else watched)
         index.put(mark, max(edits))  # only now: to meet an edit twice is harmless
 
 
@@ -65,9 +79,13 @@ def settle(
 
     A watcher gives its own `delay`, and `since` when it has watched even if we are not installed.
     """
+    if delay is not None:
+        import psutil
+
+        project.index.put("watcher", (os.getpid(), psutil.Process().create_time(), delay))
     chosen = configured_delay(project) if delay is None else delay
     _advance(project, store, "recorded edits", -NEVER, min(since, installed_at(project)), chosen)
-    if delay is not None:  # another process may have met an edit first
+    if delay is not None:  # checks that were set before the watcher started
         sooner = "(SELECT written_at + ? FROM writes WHERE id = write)"
         store.execute(f"UPDATE checks SET due = {sooner} WHERE due > {sooner}", (delay, delay))
     _check(project, store, closing)

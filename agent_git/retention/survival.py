@@ -23,7 +23,7 @@ class Cohort(NamedTuple):
     """Lines with the same beginning and the same fate."""
 
     verdict: Verdict
-    author: str  # of the commit that wrote them
+    author: str  # `Name <address>` of the commit that wrote them
     path: str  # where they were written
     born: int  # when they reached the branch, in Unix seconds
     died: int | None
@@ -63,7 +63,8 @@ def lifetimes(steps: Steps, branch: Sequence[Node]) -> Lifetimes:
     ) -> Cohort:
         version, start = steps.version(number << LINE_BITS), reached[number]
         by, age = steps.project.graph[version.node], (now if died is None else died) - start
-        return Cohort(verdict, by.author, version.path, start, died, cause, age, lines, by.commit)
+        author = f"{by.author} <{by.email}>"
+        return Cohort(verdict, author, version.path, start, died, cause, age, lines, by.commit)
 
     dead = Counter((*steps.batch(origin), fate) for origin, fate in deaths.items())
     cohorts = []

@@ -35,6 +35,13 @@ def next_overwrite(index: Index, write: Write) -> tuple[float, list[int] | None]
     return (row[0], _lines(row[1])) if row else None
 
 
+def texts(index: Index, write: Write, other: float) -> list[bytes]:
+    """The old and new text of the edits to a file at the time of a write, or at one `other`."""
+    query = f"SELECT body FROM edits WHERE {_SAME_FILE} AND time IN (?, ?)"
+    bodies = index.column(query, write.path, write.root, write.written_at, other)
+    return [text for body in bodies for step in _steps(body) for text in (step.before, step.after)]
+
+
 def _previous(index: Index, write: Write) -> tuple[float, list[int] | None] | None:
     """When an agent last wrote the file, and the lines that it left, if known."""
     earlier = f"{_SAME_FILE} AND time <= ? AND (time < ? OR id < ?)"

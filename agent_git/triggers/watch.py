@@ -46,7 +46,9 @@ class Alarm:
         """Watch whole trees; or, given `awaited`, single folders for a step towards those."""
         import watchfiles
 
-        def matters(_: object, path: str) -> bool:
+        def matters(change: watchfiles.Change, path: str) -> bool:
+            if change == watchfiles.Change.deleted and path in folders:
+                self._watched = None  # a new folder of that name would not be watched
             towards = (a.startswith(path + os.sep) or path.startswith(a) for a in awaited)
             return not path.endswith("-shm") and (not awaited or any(towards))
 

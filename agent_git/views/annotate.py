@@ -8,7 +8,7 @@ from agent_git.git.diff import split_lines
 from agent_git.model import KINDS, UserError
 from agent_git.query.annotate import Contribution, FileHistory
 from agent_git.views.markdown import literal
-from agent_git.views.table import iso, plural
+from agent_git.views.table import extents, iso, plural
 from agent_git.views.terminal import described, share
 
 SUFFIX = ".agent.md"
@@ -39,8 +39,8 @@ def _totals(history: FileHistory) -> str:
 def _cells(each: Contribution) -> list[str]:
     commit = each.commit
     made = [(iso(commit.authored) or "")[:10], commit.id[:8]] if commit else ["-", "uncommitted"]
-    extents = ", ".join(f"{a + 1}-{b}" if b > a + 1 else str(b) for a, b in each.extents)
-    return [*made, *(value or "" for value in described(each.verdict).values()), extents]
+    lines = ", ".join(extents(each.extents))
+    return [*made, *(value or "" for value in described(each.verdict).values()), lines]
 
 
 def _page(path: str, history: FileHistory) -> Iterator[str]:
@@ -98,7 +98,7 @@ def commented(content: bytes, old: Sequence[int], style: str, history: FileHisto
         return kept
     ending = b"\r\n" if content.partition(b"\n")[0].endswith(b"\r") else b"\n"
     rows = [_FIRST, _totals(history)]
-    for *who, extents in map(_cells, history.contributions):
-        rows.append(f"{' '.join(who)}, lines {extents}")
+    for *who, lines in map(_cells, history.contributions):
+        rows.append(f"{' '.join(who)}, lines {lines}")
     block = [b"", *(style.format(_inert(row)).encode() for row in (*rows, _LAST)), b""]
     return kept + (b"" if kept.endswith(b"\n") else ending) + ending.join(block)

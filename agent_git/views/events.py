@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from agent_git.retention.event_store import Event, Write
-from agent_git.views.retention import aligned
+from agent_git.views.table import plural, table
 from agent_git.views.terminal import Screen, print_json, safe, share, short_model
 
 Waiting = Sequence[tuple[Write, float]]
@@ -50,7 +50,7 @@ def _cells(event: Event) -> list[str]:
         kept = "?" if event.lines_retained is None else event.lines_retained
         what = f"kept {kept} of {event.total_lines_checked} ({event.source})"
     else:
-        what = f"wrote {event.lines_by_agent} line{'s' * (event.lines_by_agent != 1)}"
+        what = f"wrote {plural(event.lines_by_agent or 0, 'line')}"
         what += f"; others had added {event.lines_by_user}" if event.lines_by_user else ""
     write = event.write
     when = _clock(event.checked_at or write.written_at)
@@ -79,8 +79,8 @@ def as_text(
         who = safe(agent), safe(short_model(model or "-"))
         reached = f"{n['committed']:,} of {n['writes']:,} writes"
         rows.append([*who, f"{n['written']:,}", kept if n["checked"] else "-", reached])
-    for header, *body in (aligned([_HEADINGS, *map(_cells, latest)], 4), aligned(rows, 2)):
-        yield from (screen.paint(header, "bold"), *body, "")
+    yield from (*table(screen, [_HEADINGS, *map(_cells, latest)], "<<<<"), "")
+    yield from (*table(screen, rows, "<<>>>"), "")
     if uncounted := sum(n["uncounted"] for n in sums.values()):
         yield f"Checks left out of the sums, as early, late or unmeasurable: {uncounted:,}."
     yield _waiting(waiting)

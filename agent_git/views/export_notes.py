@@ -15,6 +15,7 @@ from agent_git.model import Verdict
 from agent_git.notes import writer
 from agent_git.notes.format import VENDOR
 from agent_git.query.written import Written
+from agent_git.views.table import extents
 from agent_git.views.terminal import safe
 
 GIT_AI_REF = "refs/notes/ai-export"  # git-ai's own may hold notes that an import would replace
@@ -77,8 +78,7 @@ def git_ai_note(commit: str, lines: Mapping[str, Mapping[int, Verdict]]) -> byte
         elif grouped:
             text.append(f'"{path}"' if " " in path or '"' in path or path == "---" else path)
             for key, numbers in grouped.items():
-                ranges = (f"{a + 1}-{b}" if b > a + 1 else str(b) for a, b in spans(numbers))
-                text.append(f"  {key} {','.join(ranges)}")
+                text.append(f"  {key} {','.join(extents(spans(numbers)))}")
     about = {"schema_version": "authorship/3.0.0", "base_commit_sha": commit}
     tail = json.dumps({**about, "prompts": dict(prompts.values())}, indent=2)
     return "\n".join([*text, "---", tail, ""]).encode() if text else None

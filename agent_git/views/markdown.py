@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from agent_git.lineage.origins import spans
 from agent_git.model import KINDS, Kind
 from agent_git.query.review import Review, ReviewedFile
-from agent_git.views.table import plural
+from agent_git.views.table import extents, plural
 from agent_git.views.terminal import described, safe, share
 
 # GitHub refuses a job summary of over 1 MiB.
@@ -36,7 +36,7 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterato
 
 def _ranges(file: ReviewedFile, kind: Kind) -> str:
     found = spans(line for line, verdict in file.lines.items() if verdict.kind == kind)
-    words = [f"{a + 1}-{b}" if b > a + 1 else str(b) for a, b in found[:MAX_RANGES]]
+    words = extents(found[:MAX_RANGES])
     words += [f"and {len(found) - MAX_RANGES:,} more"] if len(found) > MAX_RANGES else []
     return ", ".join(words)
 

@@ -6,6 +6,7 @@ from agent_git.model import Kind
 from agent_git.retention.steps import CAUSES
 from agent_git.retention.survival import AGES, DAY, Curve, Lifetimes, curve, curves
 from agent_git.retention.totals import Totals
+from agent_git.views.table import plural, table
 from agent_git.views.terminal import Screen, safe, share
 
 LABELS = {"ai": "agents", "human": "people", "unknown": "unknown"}
@@ -17,19 +18,6 @@ _CAUSES = {
 _BARS = "▁▂▃▄▅▆▇█"
 _CURVE_WIDTH = 45
 _MOST_ROWS = 30
-
-
-def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
-    """Lay out a table whose first `left` columns are text, and the rest numbers."""
-    from rich.cells import cell_len
-
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-
-    def padded(at: int, cell: str) -> str:
-        space = " " * (widths[at] - cell_len(cell))
-        return cell + space if at < left else space + cell
-
-    return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
 
 
 def _label(name: str, kind: Kind, by: str | None) -> str:
@@ -67,14 +55,12 @@ def as_text(screen: Screen, lives: Lifetimes, by: str | None) -> Iterator[str]:
     agents = overall.get(("", "ai"), curve(()))
     shown = curves(lives.cohorts, by) if by else overall
     if shown:
-        rows = [["", "lines", *(f"{days} day{'s' * (days != 1)}" for days in AGES)]]
+        rows = [["", "lines", *(plural(days, "day") for days in AGES)]]
         for (name, kind), one in shown.items():
             rows.append([_label(name, kind, by), f"{one.lines:,}", *(_cell(one, d) for d in AGES)])
-        header, *body = aligned(rows)
         yield "Lines still there at each age (in brackets: how many have reached that age)"
         yield ""
-        yield screen.paint(header, "bold")
-        yield from body
+        yield from table(screen, rows, "<>" + ">" * len(AGES))
     if agents.lines and not by:
         yield from _sparklines(screen, overall)
     yield ""
@@ -85,12 +71,11 @@ def as_text(screen: Screen, lives: Lifetimes, by: str | None) -> Iterator[str]:
         yield "No agent lines have reached this branch. `git agent backfill` examines old commits."
     if agents.lost:
         yield f"Lost: {', '.join(f'{agents.lost[c]:,} {_CAUSES[c]}' for c in CAUSES)}."
-    left = {
-        "mixed lines": _mixed(lives),
-        "agent lines lost on a side branch": lives.unmerged["ai"],
-    }
-    if any(left.values()):
-        yield f"Left out: {', '.join(f'{n:,} {what}' for what, n in left.items() if n)}."
+    left = [plural(_mixed(lives), "mixed line")] if _mixed(lives) else []
+    if lives.unmerged["ai"]:
+        left.append(f"{plural(lives.unmerged['ai'], 'agent line')} lost on a side branch")
+    if left:
+        yield f"Left out: {', '.join(left)}."
     if ("", "unknown") in overall:
         yield screen.paint(
             "unknown: no record says who wrote them; people or unlogged agents.", "dim"
@@ -109,8 +94,7 @@ def commits_as_text(screen: Screen, totals: Sequence[Totals]) -> Iterator[str]:
         counts = t.lines_retained, t.total_lines_checked, t.added, t.restored, sum(t.lost.values())
         rows.append([t.commit[:8], *(f"{count:,}" for count in counts)])
     if changed:
-        header, *body = aligned(rows)
-        yield from ("", screen.paint(header, "bold"), *body)
+        yield from ("", *table(screen, rows, "<>>>>>"))
     if len(changed) > _MOST_ROWS:
         yield f"These are the last {_MOST_ROWS} of {len(changed):,} changes; --json has them all."
 

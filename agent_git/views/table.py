@@ -18,6 +18,11 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def extents(spans: Iterable[tuple[int, int]]) -> list[str]:
+    """Lines 0 to 2 and 6 are `1-3` and `7`."""
+    return [f"{start + 1}-{end}" if end > start + 1 else str(end) for start, end in spans]
+
+
 def when(seconds: float | None) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds)) if seconds else "-"
 

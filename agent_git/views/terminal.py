@@ -2,10 +2,10 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
 
 from agent_git.git.repo import Repo
 from agent_git.model import Kind, Verdict
@@ -19,6 +19,7 @@ _INVISIBLE = (
     *range(0x2028, 0x202F),
     *range(0x2066, 0x206A),
 )
+_NOT_FOUND = 127  # the shell's status
 _ESCAPES = {code: repr(chr(code))[1:-1] for code in _INVISIBLE}
 
 
@@ -60,6 +61,18 @@ def print_json(value: object) -> None:
     print(json.dumps(value))
 
 
+def _page(pager: str, text: str) -> bool:
+    """Say whether there was such a pager."""
+    sys.stdout.flush()
+    env = {"LESS": "FRX", "LV": "-c", **os.environ}  # as git sets them
+    earlier = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the pager's key
+    try:
+        done = subprocess.run(["sh", "-c", pager], input=text.encode(errors="replace"), env=env)
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+    return done.returncode != _NOT_FOUND
+
+
 class Screen:
     """Standard output, with colour and git's pager when it is a terminal."""
 
@@ -77,10 +90,5 @@ class Screen:
         """Print lines whose foreign text has been through `safe`."""
         text = "".join(f"{line}\n" for line in lines)
         pager = self._terminal and "".join(self._repo.lines("var", "GIT_PAGER", check=False))
-        if not pager or pager == "cat":
+        if not pager or pager == "cat" or not _page(pager, text):
             sys.stdout.write(text)
-            return
-        sys.stdout.flush()
-        env = {"LESS": "FRX", "LV": "-c", **os.environ}  # as git sets them
-        with suppress(BrokenPipeError):
-            subprocess.run(["sh", "-c", pager], input=text.encode(errors="replace"), env=env)

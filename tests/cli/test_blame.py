@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -82,3 +83,22 @@ def test_a_terminal_gets_colour_and_the_pager(repo, no_colour):
     shown = os.read(ours, 9999)
     assert shown.startswith(b"paged")
     assert (b"\x1b[" in shown) == (not no_colour)
+
+
+def test_a_missing_pager_loses_no_output(repo):
+    ours, theirs = pty.openpty()
+    env = os.environ | {"GIT_PAGER": "no-such-pager"}
+    subprocess.run(["git", "agent-blame", "src/app.py"], cwd=repo.path, env=env, stdout=theirs)
+    os.write(theirs, b"end")
+    assert b"agent_handler" in os.read(ours, 9999)
+
+
+@pytest.mark.parametrize("typed", ["3,2", "3,-2", "2,+2", ",2", "3", "3,", "3,9", "9,10", "0,2"])
+def test_an_untracked_file_takes_the_ranges_of_a_tracked_one(repo, typed):
+    repo.write("copy.py", repo.read("src/app.py"))
+    runs = [
+        repo.run("git", "agent-blame", "-L", typed, name, check=False)
+        for name in ("src/app.py", "copy.py")
+    ]
+    tracked, untracked = ((r.returncode, re.findall(r" (\d)\) ", r.stdout)) for r in runs)
+    assert tracked == untracked

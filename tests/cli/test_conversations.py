@@ -75,3 +75,12 @@ def test_tokens_follow_a_growing_log(plain_repo):
     agent._row("assistant", reply)
     tokens = plain_repo.json("transcript")["conversations"][0]["tokens"]
     assert tokens == {"input": 15, "output": 7}
+
+
+def test_a_sidecars_edit_follows_its_commit_through_a_rewrite(repo):
+    repo.write(".gitignore", ".agent-trace\n")
+    repo.write("c.py", function("gamma"))
+    sidecar(repo, repo.commit(), "c.py")
+    assert repo.kinds("c.py") == "AAA"
+    commit = repo.commit("Amended", "--amend")
+    assert [edit["commits"] for edit in repo.json("timeline")["edits"]] == [[commit]]

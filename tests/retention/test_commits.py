@@ -177,3 +177,10 @@ def test_retained_lines_are_blames_ai_lines_at_every_commit(plain_repo, seed):
         blamed = sum(repo.kinds(name, row["commit"]).count("A") for name in names)
         assert row["lines_retained"] == blamed
         assert repo.note(row["commit"], REF) == [{"format": 1} | row]
+
+
+def test_authors_are_named_as_in_stats(repo):
+    repo.write(".mailmap", "Proper Name <dev@example.com>\n")
+    repo.commit()
+    groups = [row["group"] for row in repo.json("retention", "--by", "author")["survival"]]
+    assert groups == list(repo.json("stats", "--by", "author")["by_author"]) == ["Proper Name"]

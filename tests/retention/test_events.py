@@ -171,3 +171,18 @@ def test_metrics_are_sent_once_and_hold_nothing_private(live, events, receiver):
     sums = {m.name: m.sum.data_points[0].as_int for m in resource.scope_metrics[0].metrics}
     assert sums["agent_git.lines_by_agent"] == sums["agent_git.lines_retained"] == 3
     assert not any(word in body for word in (b"secret", b"session-1", bytes(live.path)))
+
+
+@pytest.mark.parametrize("overwritten", [False, True])
+def test_sorting_and_rewrapping_lose_nothing(live, checks, overwritten):
+    imports = [f"import module_{n}" for n in range(20)]
+    live.clock.now -= 900
+    live.claude.write(
+        "a.py", lines(*imports, "x = call(one, two)", "y = f(three,", "four)", "gone")
+    )
+    live.write(
+        "a.py", lines(*imports[::-1], "x = call(", "one,", "two,", ")", "y = f(three, four)")
+    )
+    if overwritten:
+        live.claude.write("a.py", function("other"))
+    assert checks()[0][1:] == ("agent_rewrite" if overwritten else "15min_check", 23, 24)

@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import shutil
 import signal
 import subprocess
 import time
@@ -78,3 +79,25 @@ def test_a_check_outlives_a_killed_watcher_and_q_quits_the_table(live, start, ch
     os.close(theirs)
     assert b"[red]a.py" in shown
     assert checks() == [("[red]a.py", "quit", 3, 3)]
+
+
+def test_the_delay_holds_for_a_write_that_another_process_meets_first(live, start, checks):
+    watcher = start("--delay", "0")
+    watcher.send_signal(signal.SIGSTOP)
+    live.claude.write("a.py", function("a"))
+    assert checks() == [("a.py", "15min_check", 3, 3)]
+    watcher.kill()
+    watcher.wait()
+    live.claude.write("b.py", function("b"))
+    assert len(checks()) == 1
+
+
+def test_a_folder_that_is_deleted_and_made_again_is_still_watched(live, start):
+    live.claude.prompt("Begin")
+    watcher = start()
+    for name in "abc":
+        time.sleep(1)
+        if name == "b":
+            shutil.rmtree(live.home / ".claude")
+        live.claude.write(f"{name}.py", function(name))
+        assert f"{name}.py".encode() in line(watcher.stdout)
