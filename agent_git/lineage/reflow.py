@@ -9,6 +9,7 @@ _ADDED = b"(){},;\\"
 _COMMENT = b"#/*"
 _BREAK = b"\n"  # stands for a blank or missing line, which no group crosses
 _CANDIDATES = 16
+_MOST_JOINED = 200  # lines; more is minifying, and the result would have too many origins to follow
 
 
 def unclosed(keys: Iterable[bytes | None]) -> int:
@@ -46,7 +47,9 @@ class _Side:
 
     def with_closers(self, start: int, end: int, depth: int) -> int:
         """Take in following lines of bare brackets, until as many are open as `depth`."""
-        while end < len(self.parts) and not self.parts[end] and self.depth(start, end) > depth:
+        still_open = self.depth(start, end)
+        while end < len(self.parts) and not self.parts[end] and still_open > depth:
+            still_open += self.depth(end, end + 1)
             end += 1
         return end
 
@@ -57,13 +60,13 @@ class _Side:
 def _group(old: _Side, new: _Side, i: int, j: int) -> list[tuple[int, int]] | None:
     """Pair lines from `i` and `j` on, until both sides end a line together."""
     pairs, start = [(i, j)], (i, j)
-    left, right = old.parts[i], new.parts[j]
+    left, right, joined = old.parts[i], new.parts[j], 1
     while left != right:
-        if right.startswith(left) and i + 1 < len(old.parts):
-            i += 1
+        if right.startswith(left) and i + 1 < len(old.parts) and joined < _MOST_JOINED:
+            i, joined = i + 1, joined + 1
             left, right = old.parts[i], right[len(left) :]
         elif left.startswith(right) and j + 1 < len(new.parts):
-            j += 1
+            j, joined = j + 1, 1
             left, right = left[len(right) :], new.parts[j]
         else:
             return None

@@ -27,6 +27,11 @@ def test_a_real_change_is_not_a_reformat():
         assert carried([[hunk(before, after)]]) == {}
 
 
+def test_minifying_is_not_a_reformat():
+    text = function("long", 300)
+    assert carried([[hunk(text, text.replace("\n", ";"))]]) == {}
+
+
 def test_a_rewrapped_comment_is_carried():
     found = carried([[hunk("# one two three\n# four five", "# one two\n# three four\n# five")]])
     assert found == {(0, 0): [(0, 0)], (0, 1): [(0, 0), (0, 1)], (0, 2): [(0, 1)]}
