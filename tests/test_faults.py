@@ -55,6 +55,16 @@ def test_a_damaged_index_is_rebuilt(repo, damage):
     assert repo.kinds("app.py") == "AAAHAAA"
 
 
+@pytest.mark.parametrize("damage", ["rm -r agent-git", "truncate -s 0 agent-git/*"])
+def test_recording_outlives_the_state_folder(plain_repo, damage):
+    plain_repo.write("before.py", function("before"))
+    plain_repo.commit()
+    plain_repo.agent("install")
+    plain_repo.run("sh", "-c", damage, cwd=".git")
+    assert recorded(plain_repo)
+    assert plain_repo.kinds("before.py") == "???"
+
+
 def test_a_lock_left_by_a_killed_writer_is_cleared(repo):
     assert recorded(repo)
     lock = repo.path / ".git/refs/notes/agent-git.lock"

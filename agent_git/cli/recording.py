@@ -13,7 +13,7 @@ from agent_git.project import Project
 from agent_git.query.counts import counted
 from agent_git.record.correct import correct
 from agent_git.retention import notes as retention_notes
-from agent_git.triggers.catch_up import Wanted, catch_up, with_project
+from agent_git.triggers.catch_up import Wanted, branch_commits, catch_up, with_project
 from agent_git.views.summary import backfill_summary
 from agent_git.views.terminal import safe
 
@@ -45,8 +45,7 @@ def backfill(
 
     def job(project: Project) -> None:
         repo = project.repo
-        everything = ("--branches", *(["HEAD"] if repo.commit("HEAD") else []))
-        commits = repo.rev_list(*revisions, options=() if revisions else everything)
+        commits = repo.rev_list(*revisions) if revisions else branch_commits(repo)
         sources = repo.rev_list(source) if source else []
         wanted = Wanted.covering(repo, [*commits, *sources])._replace(
             commits=commits, all_authors=all_authors, sources=sources, write=True, sweep=True

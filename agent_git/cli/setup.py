@@ -11,7 +11,7 @@ from agent_git.model import UserError
 from agent_git.project import Project
 from agent_git.sources import agent_hooks as captured
 from agent_git.triggers import agent_settings, everywhere, installing, sharing
-from agent_git.triggers.catch_up import Wanted, catch_up, with_project
+from agent_git.triggers.catch_up import catch_up, first_backfill, with_project
 from agent_git.triggers.receipt import Receipt
 from agent_git.views.summary import backfill_summary
 from agent_git.views.terminal import safe
@@ -36,7 +36,7 @@ def _install_here(project: Project, share: Sequence[str] = ()) -> Iterator[str]:
         Receipt(project.repo.state_dir).keep_config(installing.config_file(project.repo))
         yield from sharing.enable(project, remote)
     yield from installing.install(project.repo)
-    done = catch_up(project, Wanted(sweep=True, branches=True))
+    done = first_backfill(project)
     yield from backfill_summary(project, done.examined, done.written)
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from agent_git.model import HUMAN, KINDS, UNKNOWN, Verdict
 
 FORMAT = 1
+TRACE_VERSION = "0.1.0"
 VENDOR = "dev.agent-git"
 SESSION_URN = "urn:agent-git:session:"
 MAX_RECORD_BYTES = 32 << 20
@@ -33,10 +34,9 @@ def _text(value: Any) -> str:
 def _extents(ranges: Any) -> Iterator[Extent]:
     for one in ranges:
         start, end = one["start_line"], one["end_line"]
-        if type(start) is not int or type(end) is not int:
+        if type(start) is not int or type(end) is not int or not 0 < start <= end:
             raise TypeError("expected line numbers")
-        if 0 < start <= end:
-            yield start - 1, end
+        yield start - 1, end
 
 
 def _unescape(part: str) -> str | None:
@@ -66,7 +66,7 @@ def parse_record(line: bytes) -> Record | None:
     try:
         raw = json.loads(line) if len(line) <= MAX_RECORD_BYTES else {}
         ours = raw["metadata"][VENDOR]
-        if ours["format"] != FORMAT:
+        if ours["format"] != FORMAT or raw["version"] != TRACE_VERSION:
             return None
         correction = ours.get("correction") is True
         files: dict[str, list[tuple[int, int, Verdict]]] = {}

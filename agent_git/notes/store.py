@@ -1,6 +1,6 @@
 """Where notes are kept: our ref, each remote's copy of it, and drafts in the index."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 
 from agent_git.git import notes as git_notes
@@ -28,6 +28,7 @@ class NoteStore:
         self._content: dict[str, bytes] = {}
         self._notes: dict[str, Note] = {}
         self._unsaved: dict[str, bytes] = {}
+        self.only: Container[str] | None = None  # if set, other commits get drafts
 
     @cached_property
     def tips(self) -> dict[str, str]:
@@ -71,12 +72,12 @@ class NoteStore:
 
     def save(self, as_drafts: bool = False) -> None:
         unsaved, self._unsaved = self._unsaved, {}
-        if as_drafts:
-            for commit, records in unsaved.items():
+        for commit in list(unsaved):
+            if as_drafts or (self.only is not None and commit not in self.only):
                 kept = self._index.column("SELECT note FROM drafts WHERE commit_id = ?", commit)
-                row = commit, union(*kept, records)
+                row = commit, union(*kept, unsaved.pop(commit))
                 self._index.execute("INSERT OR REPLACE INTO drafts VALUES (?, ?)", row)
-        elif unsaved:
+        if unsaved:
             self._write(unsaved)
 
     def _write(self, records: Mapping[str, bytes]) -> None:

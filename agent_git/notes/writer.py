@@ -10,7 +10,7 @@ from typing import Any
 
 from agent_git.lineage.origins import spans
 from agent_git.model import Verdict
-from agent_git.notes.format import FORMAT, SESSION_URN, VENDOR
+from agent_git.notes.format import FORMAT, SESSION_URN, TRACE_VERSION, VENDOR
 
 Lines = Mapping[str, Mapping[int, Verdict]]
 
@@ -106,7 +106,7 @@ def record(
         {"path": p, "conversations": _conversations(lines[p])} for p in sorted(lines) if lines[p]
     ]
     return {
-        "version": "0.1.0",
+        "version": TRACE_VERSION,
         "timestamp": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(committed)),
         "vcs": {"type": "git", "revision": commit},
         "files": files,

@@ -1,6 +1,7 @@
 """Opens a repository and finishes all outstanding work. Every command and hook starts here."""
 
 import errno
+import os
 import sqlite3
 import sys
 from collections.abc import Callable, Sequence
@@ -15,6 +16,7 @@ from agent_git.record import agenda, ingest, journal
 from agent_git.retention import notes as retention_notes
 
 Result = TypeVar("Result")
+_FIRST_BACKFILL_COMMITS = 1000
 _CANNOT_WRITE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -26,7 +28,7 @@ class Wanted(NamedTuple):
     commits: Sequence[str] = ()  # examine these, and write their notes
     all_authors: bool = False
     sources: Sequence[str] = ()  # commits that `commits` replace
-    write: bool = False  # write notes even where we are not installed
+    write: bool = False  # write the notes of `commits` even where we are not installed
     sweep: bool = False  # look at every project's logs
     branches: bool = False  # follow every branch, to find the originals of copied commits
 
@@ -43,6 +45,11 @@ class Wanted(NamedTuple):
         tips = {row[1] for row in rows} - {parent for row in rows for parent in row[2:]}
         since = min((int(row[0]) for row in rows), default=float("inf"))
         return Wanted([repo.resolve(tip) for tip in sorted(tips)], since)
+
+
+def branch_commits(repo: Repo, *options: str) -> list[str]:
+    """The history of every local branch, and of HEAD."""
+    return repo.rev_list(options=(*options, "--branches", *(["HEAD"] * bool(repo.commit("HEAD")))))
 
 
 class Done(NamedTuple):
@@ -92,11 +99,21 @@ def catch_up(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False)
 
             sources = [node for name in wanted.sources if (node := project.graph.find(name))]
             request = Request(set(wanted.commits), wanted.all_authors, sources)
+            only = project.notes.only = request.commits if writes and not recording else None
             tally = Recorder(project, request, set(just_made)).run(as_drafts=not writes)
-            done = Done(tally.examined, [node.commit for node in tally.written])
+            written = [n.commit for n in tally.written if only is None or n.commit in only]
+            done = Done(tally.examined - len(tally.written) + len(written), written)
+            project.notes.only = None
     if writes:
         retention_notes.update(project)
     return done
+
+
+def first_backfill(project: Project) -> Done:
+    """Examine the latest commits, and any older ones that evidence can reach."""
+    commits = branch_commits(project.repo, f"-n{_FIRST_BACKFILL_COMMITS}")
+    wanted = Wanted.covering(project.repo, commits)
+    return catch_up(project, wanted._replace(commits=commits, sweep=True, branches=True))
 
 
 def with_project(
@@ -105,6 +122,10 @@ def with_project(
     """Run `job`, rebuilding a damaged index. A reader carries on where nothing can be written."""
     repo = Repo(folder)
     try:
+        if reading and os.path.exists(os.path.join(repo.state_dir, "invited")):
+            from agent_git.triggers.everywhere import accept_invitation
+
+            accept_invitation(repo, just_committed=False)  # no hook has run in this clone yet
         try:
             return _run(job, repo, database.open_index)
         except sqlite3.DatabaseError as error:
@@ -126,6 +147,10 @@ def _run(
 ) -> Result:
     index = connect(repo.state_dir)
     try:
+        if index.persistent and index.get("journal") is None:
+            from agent_git.triggers.installing import restore
+
+            restore(repo)  # more than the index may have been lost
         return job(Project(repo, index))
     finally:
         index.close()

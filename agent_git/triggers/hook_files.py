@@ -11,6 +11,8 @@ from contextlib import suppress
 from agent_git.git.repo import read_text
 
 HOOKS = ("post-commit", "post-merge", "post-rewrite", "post-applypatch", "pre-push")
+FETCH_HOOK = "reference-transaction"  # git runs it often, so only those who share get it
+ALL_HOOKS = (*HOOKS, FETCH_HOOK)
 
 _FIRST_LINES = "#!/bin/sh\n# git-agent-blame hook"
 _LAST_LINE = "# end of the git-agent-blame hook\n"
@@ -43,7 +45,7 @@ def _script(folder: str, hook: str) -> str:
         script = file.read()
     for name, value in {
         "@HOOK@": hook,
-        "@OURS@": " | ".join((*HOOKS, "*.legacy")),
+        "@OURS@": " | ".join((*ALL_HOOKS, "*.legacy")),
         "@FOLDER@": shlex.quote(os.path.basename(folder)),
         "@EARLIER@": shlex.quote(os.path.basename(earlier_folder(folder))),
     }.items():
@@ -100,7 +102,7 @@ def add(folder: str, hooks: tuple[str, ...] = HOOKS) -> list[str]:
 def remove(folder: str) -> list[str]:
     """Put everything back. Return the scripts that stay because someone has added to them."""
     earlier, edited = earlier_folder(folder), []
-    for hook in HOOKS:
+    for hook in ALL_HOOKS:
         path, kept = slot(folder, hook), os.path.join(earlier, hook)
         if is_ours(path) and _appended(path).strip():
             edited.append(path)

@@ -1,4 +1,4 @@
-"""Reads, from inside a hook, what the `git push` or `git pull` in progress is doing."""
+"""Reads, from inside a hook, what the push, pull or fetch in progress is doing."""
 
 import os
 import re
@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from agent_git.git import reflog
-from agent_git.git.repo import Repo
+from agent_git.git.repo import Repo, read_text
 from agent_git.notes.store import REF
+from agent_git.triggers.hook_files import write
 from agent_git.triggers.sharing import shared
 
 _TAKE_A_VALUE = ("-o", "--push-option", "--repo", "--receive-pack", "--exec")
-_REBASE_STEPS = 1000
 
 
 class Push(NamedTuple):
@@ -22,18 +21,17 @@ class Push(NamedTuple):
     getting: Sequence[str]  # the new tips
 
 
-def _push_options() -> list[str] | None:
-    """git does not tell its hook about a dry run, but its command line does."""
+def _caller(command: str) -> tuple[str, list[str]] | None:
+    """Find the git command that we run under: what tells it from other runs, and its arguments."""
     import psutil
 
     for process in psutil.Process().parents():
         with suppress(psutil.Error):
             program, *words = process.cmdline() or [""]
             name = os.path.basename(program).removesuffix(".exe")
-            if name == "git-push":
-                return words
-            if name == "git" and "push" in words:
-                return words[words.index("push") + 1 :]
+            words = [command, *words] if name == f"git-{command}" else words
+            if name in ("git", f"git-{command}") and command in words:
+                return f"{process.pid} {process.create_time()}", words[words.index(command) + 1 :]
     return None
 
 
@@ -67,21 +65,31 @@ def pending_push(repo: Repo, arguments: Sequence[str]) -> Push | None:
     # Moving the notes ref now would fail a push that includes it.
     if name not in allowed or any(target == REF for _, target, _ in updates):
         return None
-    options = _push_options()
-    dry, forced = _flags(options or ())
+    caller = _caller("push")  # git tells its hook nothing of a dry run
+    dry, forced = _flags(caller[1] if caller else ())
     if dry:
         return None
-    # git is about to reject an update over a commit that we have not fetched.
-    getting = [new for new, _, old in updates if forced or not old.strip("0") or repo.read(old)]
-    return Push(name, url, [new for new in getting if new.strip("0") and options is not None])
+    updates = [update for update in updates if update[0].strip("0")]
+    # git is about to reject moving a tag, or an update over a commit that we have not fetched.
+    getting = [
+        new
+        for new, target, old in updates
+        if forced or not old.strip("0") or (repo.read(old) and not target.startswith("refs/tags/"))
+    ]
+    doomed = not caller or ("--atomic" in caller[1] and len(getting) < len(updates))
+    return Push(name, url, [] if doomed else getting)
 
 
-def pulled_without_notes(repo: Repo, hook: str) -> str | None:
-    """Name the remote of a pull that named a branch, and so ignored our refspec."""
-    action = os.environ.get("GIT_REFLOG_ACTION", "")
-    if hook == "post-rewrite" and not action.startswith("pull "):  # it stopped at a conflict
-        actions = (move.action for move in reflog.moves(repo, repo.git_dir, _REBASE_STEPS))
-        action = next((one for one in actions if one.endswith("(start)")), "")
-    words = [word for word in action.split() if not word.startswith(("-", "("))]
-    named = words[1:-1] if words[:1] == ["pull"] else []
-    return next((word for word in named if word in shared(repo)), None)
+def fetched_without_notes(repo: Repo) -> str | None:
+    """Name the remote of a fetch or pull that named a branch, to the first hook that asks."""
+    caller = (_caller("pull") or _caller("fetch")) if shared(repo) else None
+    if not caller:
+        return None
+    words = [word for word in caller[1] if not word.startswith("-")]
+    name = next((word for word in words[:-1] if word in shared(repo)), None)
+    served = os.path.join(repo.state_dir, "fetched-for")
+    if not name or read_text(served) == caller[0]:
+        return None
+    with suppress(OSError):
+        write(served, caller[0])
+    return name

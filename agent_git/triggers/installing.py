@@ -11,8 +11,8 @@ from agent_git.git.repo import Repo, read_text
 from agent_git.model import UserError
 from agent_git.project import INSTALLED
 from agent_git.record import journal
-from agent_git.triggers import hook_files, managers
-from agent_git.triggers.hook_files import HOOKS
+from agent_git.triggers import hook_files, managers, sharing
+from agent_git.triggers.hook_files import ALL_HOOKS, HOOKS
 from agent_git.triggers.receipt import Receipt
 
 INVITED = "invited"  # stands for INSTALLED in a new clone, until its first hook has run
@@ -25,14 +25,41 @@ def marker_text() -> str:
     return f"{sys.executable}\n{agent_git.__file__}\n".replace(os.sep, "/")
 
 
+def _spare(repo: Repo) -> str:
+    """A copy of the marker, with where recording began, that outlives the state folder."""
+    return os.path.join(repo.common_dir, "info", "agent-git")
+
+
+def _journal(repo: Repo) -> str:
+    return read_text(os.path.join(repo.state_dir, "journal"))
+
+
+def _marks(text: str) -> list[str]:
+    return [line for line in text.split("\n") if line.startswith("seen ")]
+
+
+def restore(repo: Repo) -> None:
+    """Go on recording after the state folder was deleted or damaged."""
+    if spare := read_text(_spare(repo)):
+        marker = "".join(spare.splitlines(keepends=True)[:2])
+        hook_files.write(os.path.join(repo.state_dir, INSTALLED), marker)
+        kept = _journal(repo)
+        journal.append(repo, [line for line in _marks(spare) if line not in kept])
+
+
 def activate(repo: Repo, include_latest: bool = False) -> None:
     """Record from now on. Commits made so far are never called human."""
     marker = os.path.join(repo.state_dir, INSTALLED)
     os.makedirs(repo.state_dir, 0o700, exist_ok=True)
     first = os.stat(marker) if os.path.exists(marker) else None
+    start = _marks(read_text(_spare(repo)))
     if not first:
+        known = len(_journal(repo))
         journal.start(repo, include_latest)
+        start = _marks(_journal(repo)[known:])
     hook_files.write(marker, marker_text())
+    os.makedirs(os.path.dirname(_spare(repo)), exist_ok=True)
+    hook_files.write(_spare(repo), marker_text() + "".join(f"{line}\n" for line in start))
     if first:  # edits get a timed check from the marker's time on
         os.utime(marker, ns=(first.st_atime_ns, first.st_mtime_ns))
 
@@ -59,7 +86,7 @@ def _in_work_tree(repo: Repo, path: str) -> bool:
 def _tracked(repo: Repo, folder: str) -> list[str]:
     if not _in_work_tree(repo, folder):
         return []
-    paths = [f":(literal){repo.path(os.path.join(folder, hook))}" for hook in HOOKS]
+    paths = [f":(literal){repo.path(os.path.join(folder, hook))}" for hook in ALL_HOOKS]
     return [name.rpartition("/")[2].rstrip('"') for name in repo.lines("ls-files", "--", *paths)]
 
 
@@ -93,7 +120,8 @@ def install(repo: Repo) -> list[str]:
         raise UserError(f"git runs no hooks here: {folder} is not a folder; see core.hooksPath")
     husky = managers.husky_folder(hooks_folder(repo)) is not None
     theirs = [hook for hook in HOOKS if _left_to_manager(repo, os.path.join(folder, hook), husky)]
-    mine = tuple(hook for hook in HOOKS if hook not in theirs)
+    wanted = ALL_HOOKS if sharing.shared(repo) and not husky else HOOKS
+    mine = tuple(hook for hook in wanted if hook not in theirs)
     tracked = [hook for hook in _tracked(repo, folder) if hook in mine]
     # Relative where it moves with the repository.
     private = _within(folder, repo.common_dir) or _within(folder, repo.top)
@@ -159,9 +187,9 @@ def uninstall(repo: Repo) -> list[str]:
     """Undo what was done to the hooks and the config, and return lines to print."""
     receipt = Receipt(repo.state_dir)
     lines = list(_remove_hooks(repo, receipt))
-    for name in (INSTALLED, INVITED):
+    for path in (_spare(repo), *(os.path.join(repo.state_dir, n) for n in (INSTALLED, INVITED))):
         with suppress(FileNotFoundError):
-            os.remove(os.path.join(repo.state_dir, name))
+            os.remove(path)
     for key in receipt["settings"]:
         repo.run("config", "--local", "--unset-all", key, check=False)
     receipt.restore_config(config_file(repo))

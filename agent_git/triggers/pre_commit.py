@@ -8,7 +8,7 @@ from agent_git.git.repo import Repo, read_text
 from agent_git.project import INSTALLED, Project
 from agent_git.record import journal
 from agent_git.triggers import hook_files, installing
-from agent_git.triggers.catch_up import Wanted, catch_up, with_project
+from agent_git.triggers.catch_up import first_backfill, with_project
 from agent_git.triggers.receipt import Receipt
 from agent_git.views.summary import backfill_summary
 
@@ -69,7 +69,7 @@ def _stage(repo: Repo) -> list[str] | None:
 
 
 def _backfill(project: Project) -> None:
-    done = catch_up(project, Wanted(sweep=True, branches=True))
+    done = first_backfill(project)
     for line in backfill_summary(project, done.examined, done.written):
         print(f"agent: {line}", file=sys.stderr)
 

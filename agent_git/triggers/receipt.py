@@ -27,16 +27,16 @@ class Receipt:
 
     def put(self, name: str, values: list[str]) -> None:
         self._lists[name] = values
-        os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
+        self.make_folder(os.path.dirname(self.path), 0o700)
         write(self.path, json.dumps(self._lists), 0o600)
 
-    def make_folder(self, folder: str) -> None:
+    def make_folder(self, folder: str, mode: int = 0o777) -> None:
         missing, place = [], folder
         while not os.path.isdir(place):
             missing.append(place)
             place = os.path.dirname(place)
         if missing:
-            os.makedirs(folder)
+            os.makedirs(folder, mode, exist_ok=True)
             self.put("made", missing + self["made"])
 
     def keep_config(self, path: str) -> None:

@@ -15,7 +15,7 @@ from agent_git.notes.remote import Remote
 from agent_git.notes.send import has_news, send
 from agent_git.project import Project
 from agent_git.triggers.catch_up import Wanted, catch_up, with_project
-from agent_git.triggers.in_progress import pending_push, pulled_without_notes
+from agent_git.triggers.in_progress import fetched_without_notes, pending_push
 from agent_git.views.terminal import safe
 
 # Longer than a commit waits: a connection takes seconds, and CI may want the notes at once.
@@ -56,7 +56,7 @@ def _job(repo: Repo, hook: str, arguments: Sequence[str]) -> list[str]:
     if hook == "pre-push":
         push = pending_push(repo, arguments)
         return ["push", push.remote, push.url, *push.getting] if push else []
-    name = pulled_without_notes(repo, hook)
+    name = fetched_without_notes(repo)
     return ["fetch", name] if name else []
 
 

@@ -80,11 +80,11 @@ def _work(project: Project, hook: str | None) -> None:
 
 def _run() -> None:
     hook = sys.argv[1] if sys.argv[1:] else None
-    if hook in ("pre-push", "post-merge", "post-rewrite"):
+    if hook in ("pre-push", "post-merge", "post-rewrite", "reference-transaction"):
         from agent_git.triggers import transfers
 
         transfers.in_hook(hook, sys.argv[2:])
-        if hook == "pre-push":
+        if hook in ("pre-push", "reference-transaction"):
             return
     timer = threading.Timer(_PATIENCE_SECONDS, _hand_over)
     timer.daemon = True

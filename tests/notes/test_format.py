@@ -115,3 +115,10 @@ def test_a_mutated_line_hides_nothing_else(route, value):
     assert note.lines("f", 3)[0] == AI
     assert note.removed_by_agent("f", 3) <= {0, 1, 2}
     assert note.skipped >= 1
+
+
+@pytest.mark.parametrize("change", [(b'"0.1.0"', b'"9.0.0"'), (b'"end_line":1', b'"end_line":0')])
+def test_a_line_that_cannot_be_trusted_supersedes_nothing(change):
+    good = record(AI)
+    note = Note(COMMIT, good + record(HUMAN, supersedes=[json.loads(good)["id"]]).replace(*change))
+    assert note.lines("f", 1) == [AI] and note.skipped == 1

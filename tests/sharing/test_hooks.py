@@ -8,7 +8,7 @@ import pytest
 
 from agent_git.triggers.in_progress import _flags
 from tests.scratch import function
-from tests.sharing.team import REF, every_object, noted, noted_commit, script
+from tests.sharing.team import REF, annotate, every_object, noted, noted_commit, script
 
 
 def agent_commit(repo, name):
@@ -81,6 +81,22 @@ def test_a_pull_that_names_a_branch_brings_notes(team):
     assert commit in fetched()
 
 
+def test_any_fetch_that_names_a_branch_brings_notes_with_one_connection(team):
+    ann, bob = team.member("ann"), team.member("bob", share=True)
+    connections = team.count_connections(bob)
+    for step, (command, made) in enumerate(
+        [("fetch origin main", 2), ("pull origin main", 2), ("fetch", 1), ("pull -r", 1)]
+    ):
+        commit = noted_commit(ann, f"file{step}")
+        ann.git("push", "-q", "origin", "main", REF)
+        bob.git(*command.split())
+        assert commit in noted(bob, "remotes/origin/agent-git") and connections() == made, command
+    annotate(ann, "HEAD~4", "a late note")
+    ann.git("push", "-q", "origin", REF)
+    bob.git("pull", "origin", "main")
+    assert noted(bob, "remotes/origin/agent-git") == noted(ann)
+
+
 def test_a_refusal_is_one_warning_and_the_notes_go_later(team):
     ann = team.member("ann", share=True)
     script(team.host.path / "hooks/update", "case $1 in refs/notes/*) exit 1 ;; esac")
@@ -99,6 +115,10 @@ def test_a_push_that_git_will_reject_shares_nothing(team):
     bob.git("push", "-q")
     commit = agent_commit(ann, "cart")
     assert ann.run("git", "push", "-q", check=False).returncode and not noted(team.host)
+    bob.git("push", "-q", "origin", "HEAD~:refs/tags/v1")
+    for refs in (["HEAD:refs/tags/v1"], ["--atomic", "main", "main:other"]):
+        assert ann.run("git", "push", "origin", *refs, check=False).returncode
+        assert not noted(team.host)
     ann.git("push", "-qf")
     assert noted(team.host) == {commit}
 

@@ -47,6 +47,19 @@ def test_install_twice_and_uninstall_change_nothing(plain_repo, tmp_path):
     assert repo.note()
 
 
+def test_backfill_keeps_to_its_range_and_install_leaves_it_nothing(plain_repo):
+    repo = plain_repo
+    repo.commit("Before any log")
+    for name in "abc":
+        repo.claude.write(f"{name}.py", function(name))
+        repo.commit(name)
+    assert "Examined 1 commit and wrote 1 note" in repo.agent("backfill", "HEAD~2..HEAD~")
+    assert [bool(repo.note(f"HEAD~{n}")) for n in range(3)] == [False, True, False]
+    assert repo.kinds("c.py") == "AAA"
+    repo.agent("install")
+    assert "wrote 0 notes" in repo.agent("backfill")
+
+
 def test_earlier_hooks_keep_their_name_folder_input_and_status(plain_repo, tmp_path):
     repo, hooks, log = plain_repo, plain_repo.path / ".git" / "hooks", tmp_path / "log"
     script(repo.path / "tools" / "dispatch", 'exec "$(dirname "$0")/$(basename "$0").d/go" "$@"')
@@ -220,3 +233,14 @@ def test_the_hook_path_imports_nothing_heavy():
     code = "import sys, agent_git.triggers.worker; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"typer", "rich", "jsonschema", "pygit2", "dataclasses", "shutil"} & set(loaded)
+
+
+def test_a_reader_starts_recording_in_a_new_clone(tmp_path, home):
+    assert run(["install", "--global"]) == 0
+    repo = Scratch.create(tmp_path / "new", home)
+    repo.write("a.py", function("a"))
+    with repo.hooks_off():
+        repo.commit()
+    assert repo.kinds("a.py") == "HHH"
+    assert run(["uninstall", "--global"]) == 0
+    assert os.listdir(home) == [".gitconfig"]
