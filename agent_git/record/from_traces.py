@@ -79,12 +79,17 @@ def _describes_next(trace: Trace, own: _Text, successor: _Text) -> bool:
     if any(successor.by_hash(span) and not own.by_hash(span) for span in trace.spans):
         return True
     here, there = own.fit(trace.spans), successor.fit(trace.spans)
-    if trace.spans[0].start == 1 and successor.new:
-        # An emitter that cannot find its text gives the right length, from line 1.
-        lengths = sorted((trace.spans[0].end, len(successor.new)))
-        if lengths[0] >= 0.8 * lengths[1] or (trace.style == "log" and here < 0.25):
+    first = trace.spans[0]
+    if first.start == 1 and successor.new and (trace.style == "log" or first.content_hash):
+        # A hook that cannot find its text gives the right length, from line 1.
+        lengths = sorted((first.end, len(successor.new)))
+        if lengths[0] >= 0.8 * lengths[1] or here < 0.25:
             there = max(there, 0.99)
-    return there > here or (there == here > 0 and trace.style == "log")
+    if trace.style == "log" and all(
+        len(successor.within(s)) > s.end - s.start for s in trace.spans
+    ):
+        return True
+    return there > here or 0 < there == here < 1
 
 
 def _applies(subject: Subject, version: Version, trace: Trace, text: _Text) -> str | None:
@@ -155,9 +160,8 @@ def place(subject: Subject, version: Version) -> tuple[dict[int, Verdict], set[i
             placed |= {n: v for n, v in claims.items() if _outranks(v, placed.get(n))}
             if trace.revision and subject.node.commit.startswith(trace.revision):
                 named.update(claims)
-            later += [
-                s for s in trace.spans if trace.style == "log" and s.verdict.kind != "unknown"
-            ]
+            else:
+                later += [span for span in trace.spans if span.verdict.kind != "unknown"]
     return placed, named
 
 

@@ -73,6 +73,25 @@ def test_an_edit_time_range_is_not_a_claim_on_the_commit_that_it_names(repo, nam
     assert (repo.kinds("app.py", "HEAD~"), repo.kinds("app.py")) == ("HHHHHH", "HHAHHH")
 
 
+@pytest.mark.parametrize("name", ["trace.json", "traces.jsonl"])
+def test_a_later_change_of_the_same_size_does_not_void_a_commits_record(repo, name):
+    repo.write("new.py", function("agent") + function("mine"))
+    repo.commit()
+    sidecar(repo, name, span(1, 3), path="new.py")
+    repo.append("new.py", function("more"))
+    repo.commit()
+    assert repo.kinds("new.py") == "AAAHHHHHH"
+
+
+def test_a_record_for_each_commit_in_one_file(repo):
+    for text in (function("first"), function("second") + function("first")):
+        repo.write("new.py", text)
+        repo.commit()
+    for revision in ("HEAD~", "HEAD"):
+        sidecar(repo, "traces.jsonl", span(1, 3), path="new.py", revision=revision)
+    assert repo.kinds("new.py") == "A" * 6
+
+
 def test_ranges_are_clipped_and_a_human_range_stays_human(repo):
     repo.claude.append("app.py", function("agent"))
     repo.commit()

@@ -52,7 +52,7 @@ def read(repo, content=None, name="t.json", wide=True):
     ("name", "style"), [(f"{SHA[:12]}.json", "commit"), ("t.jsonl", "log"), ("t.json", "other")]
 )
 def test_a_record(repo, name, style):
-    (trace,) = read(repo, record(), name)
+    (trace,) = read(repo, record(version="1.0"), name)
     assert trace[1:] == ("src/a.py", (Span(2, 4, VERDICT),), SHA, 1769178600, style, True)
 
 
@@ -62,18 +62,25 @@ def test_layouts_and_encodings(repo, name, encoding):
     records = [record("é.py"), record("b.py")]
     expected = read(repo, records, name)
     assert [trace.path for trace in expected] == ["é.py", "b.py"]
-    for indent in (None, 2):
+    for indent in (None, 0, 2):
         texts = [json.dumps(each, indent=indent, ensure_ascii=False) for each in records]
         for text in ("\n\n".join(texts), "\n" + "\n".join(texts), f"[{','.join(texts)}]"):
             assert read(repo, text.replace("\n", "\r\n").encode(encoding), name) == expected
 
 
+@pytest.mark.parametrize("first", [b"{}", b"\xff\xfe junk", b"\0\0\0\0"])
+def test_the_first_line_does_not_decide_how_the_rest_is_read(repo, first):
+    for text in (json.dumps(record(), indent=2), json.dumps([record()])):
+        assert read(repo, b"%b\n%b\n" % (first, text.encode()), "t.jsonl")[-1].path == "src/a.py"
+
+
 def test_other_spellings(repo):
+    save(repo / "src/a.py", "")
     expected = read(repo, record())
     dates = ["2026-01-23 15:30:00+01:00", "Fri, 23 Jan 2026 14:30:00 GMT", "23.01.2026 14:30"]
     for same in (
         *(record(timestamp=date) for date in [*dates, "1/23/2026 2:30 PM", 1769178600000]),
-        *map(record, ["src\\a.py", "./src/a.py", f"{repo}/src/a.py", f"file://{repo}/src/a.py"]),
+        *map(record, ["SRC\\A.py", "./src/a.py", f"{repo}/src/a.py", f"file://{repo}/src/a.py"]),
         record(vcs={"Type": "Git", "revision_id": SHA.upper()}, id="another"),
         record(lines=("2", 4.0)),
         record(conversation={"contributor": "AI", "model_id": "anthropic/opus"}),

@@ -41,7 +41,7 @@ def test_a_half_written_row_waits_but_a_whole_one_needs_no_newline(tail, first):
 @pytest.mark.parametrize(
     "bad",
     [
-        b'{"name": "\xff"}',
+        b"\xff\xfe",
         b'{"name": "\\ud800"}',
         b"[1]",
         b"{}",
@@ -55,6 +55,19 @@ def test_a_bad_row_is_counted_and_hides_nothing(tail, first, bad, monkeypatch):
     found = tail.read(b"\xef\xbb\xbf", first, bad + b"\n", b"\r\n", {"name": "last"})
     assert names(found) == ["first", "last"]
     assert [skip.row for skip in skips(found)] == [2]
+
+
+@pytest.mark.parametrize("start", [b'{"name": "cu', b'{"a": 1, ', b'{"a": "\xe9", '])
+def test_a_damaged_row_is_counted_and_its_sound_part_read(tail, first, start):
+    rest = b'"name": "last"}\n' if b"\xe9" in start else b'{"name": "last"}\n'
+    found = tail.read(first, start + rest)
+    assert (names(found), len(skips(found))) == (["first", "last"], 1)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs pipes")
+def test_a_pipe_is_not_opened(tail):
+    os.mkfifo(tail.log)
+    assert tail.resume(tail.scope) == []
 
 
 @pytest.mark.parametrize("name", ["o", "new", "much longer"])

@@ -8,7 +8,7 @@ from agent_git.model import Finding, Message, Skip
 from agent_git.sources.agent_trace import MAX_DOCUMENT_BYTES, SIDECARS, home_folders, trace_json
 from agent_git.sources.agent_trace.trace_json import fields, text
 from agent_git.sources.agent_trace.trace_records import Origin, relative_path, traces
-from agent_git.sources.fields import absolute
+from agent_git.sources.fields import absolute, entries
 from agent_git.sources.protocol import Cursor, Scope
 from agent_git.sources.shared import jsonl
 
@@ -22,22 +22,25 @@ def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
             data = file.readline(MAX_DOCUMENT_BYTES + 1)
             first = data.removeprefix(b"\xef\xbb\xbf").strip()
             one_per_line = first[:1] + first[-1:] == b"{}" and b"\r" not in first
-            growing = one_per_line and log.lower().endswith(".jsonl")
-            if not growing:
-                data += file.read(MAX_DOCUMENT_BYTES + 1 - len(data))
+            too_large = os.fstat(file.fileno()).st_size > MAX_DOCUMENT_BYTES
+            if one_per_line and log.lower().endswith(".jsonl"):
+                new = jsonl.findings(log, cursor, lambda row: _findings(row, log, scope, at_home))
+                found = list(new)
+                # A line that is no object may be a list, or part of an indented record.
+                if too_large or not any(each[0] == jsonl.NOT_AN_OBJECT for each in found):
+                    yield from found
+                    return
+            if too_large:
+                yield Skip(f"more than {MAX_DOCUMENT_BYTES >> 20} MiB; save one record per line")
+                return
+            data += file.read()
     except OSError:
         yield Skip("the file could not be read")
         return
-    if growing:
-        yield from jsonl.findings(log, cursor, lambda row: _findings(row, log, scope, at_home))
-    elif len(data) > MAX_DOCUMENT_BYTES:
-        yield Skip(f"more than {MAX_DOCUMENT_BYTES >> 20} MiB; save it as one record per line")
-    else:
-        for row, value in trace_json.documents(data):
-            if isinstance(value, Skip):
-                yield value
-            for record in trace_json.items(value):
-                yield from _findings(record, log, scope, at_home, row)
+    for row, value in trace_json.documents(data):
+        yield from (
+            [value] if isinstance(value, Skip) else _findings(value, log, scope, at_home, row)
+        )
 
 
 def messages(log: str, conversation: str) -> Iterator[Message]:
@@ -57,9 +60,9 @@ def _findings(
     def resolve(name: str) -> tuple[str, bool] | None:
         if os.path.isabs(name) or name.startswith("file://"):
             path = _inside(name, scope)
-            return (path, True) if path else None
+            return (_as_spelt(path, scope), True) if path else None
         path = relative_path(name) if at_home else _beside(log, name, scope)
-        return (path, local) if path else None
+        return (_as_spelt(path, scope), local) if path else None
 
     stem, extension = os.path.splitext(os.path.basename(log))
     yield from traces(record, Origin(resolve, stem, extension.lower() == ".jsonl"), row)
@@ -75,9 +78,25 @@ def _inside(name: str, scope: Scope) -> str | None:
     return place[1] if place else None
 
 
+def _as_spelt(path: str, scope: Scope) -> str:
+    """Correct the letter case of a path that was written where case does not matter."""
+    if any(os.path.lexists(os.path.join(root, path)) for root in scope.roots):
+        return path
+    for root in scope.roots:
+        parts: list[str] = []
+        for part in path.lower().split("/"):
+            folder = os.path.join(root, *parts)
+            alike = [entry.name for entry in entries(folder) if entry.name.lower() == part]
+            if len(alike) != 1 or os.path.islink(folder):
+                break
+            parts += alike
+        else:
+            return "/".join(parts)
+    return path
+
+
 def _beside(log: str, name: str, scope: Scope) -> str | None:
     """Resolve a relative path. An emitter started in a subfolder may count from there."""
-
     folder = os.path.dirname(log)
     if os.path.basename(folder) != SIDECARS or os.path.dirname(folder) in scope.roots:
         return relative_path(name)

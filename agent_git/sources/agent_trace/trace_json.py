@@ -2,45 +2,43 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 from agent_git.model import Skip
 
 Fields = dict[str, Any]
 
+_DECODER = json.JSONDecoder(strict=False)
+_CONTENT = re.compile(r"[^\s,\[\]\x1a\ufeff]")  # lists are read item by item
+
 
 def documents(data: bytes) -> Iterator[tuple[int, Any]]:
     """Yield each top-level value with its line number. A broken one comes as a Skip."""
-    text = data.decode(json.detect_encoding(data), "replace")
+    wide = b'"\0' in data  # stray bytes at the start can look like UTF-16's mark
+    text = data.decode(json.detect_encoding(data) if wide else "utf-8", "replace")
     text = re.sub(r"\r\n?", "\n", text)
-    try:
-        whole = json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        row = 1
-        # Only a record's opening bracket begins a line, so a broken record hides no other.
-        for chunk in re.split(r"(?m)^\ufeff?(?=[{\[])", text):
-            yield from _values(chunk, row)
-            row += chunk.count("\n")
-    else:
-        yield 1, whole
+    row, broken = yield from _values(text, 1)
+    # From a fault on, take an opening bracket that begins a line for the next record's.
+    for chunk in re.split(r"(?m)^\ufeff?(?=[{\[])", broken):
+        at, rest = yield from _values(chunk, row)
+        if rest:
+            yield at, Skip("not valid JSON, or nested too deeply", at)
+        row += chunk.count("\n")
 
 
-def _values(chunk: str, row: int) -> Iterator[tuple[int, Any]]:
-    decoder, content = json.JSONDecoder(strict=False), re.compile(r"[^\s,\[\]\x1a]")
+def _values(text: str, row: int) -> Generator[tuple[int, Any], None, tuple[int, str]]:
+    """Yield values up to the first fault. Return its line number, and the text from there on."""
     position = 0
-    while found := content.search(chunk, position):
-        row += chunk.count("\n", position, found.start())
+    while found := _CONTENT.search(text, position):
+        row += text.count("\n", position, found.start())
         try:
-            value, position = decoder.raw_decode(chunk, found.start())
-        except RecursionError:
-            yield row, Skip("JSON is nested too deeply", row)
-            return
-        except ValueError:
-            yield row, Skip("not valid JSON", row)
-            return
+            value, position = _DECODER.raw_decode(text, found.start())
+        except (ValueError, RecursionError):
+            return row, text[found.start() :]
         yield row, value
-        row += chunk.count("\n", found.start(), position)
+        row += text.count("\n", found.start(), position)
+    return row, ""
 
 
 def fields(value: object) -> Fields:

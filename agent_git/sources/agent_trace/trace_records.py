@@ -36,7 +36,7 @@ def traces(value: object, origin: Origin, row: int | None = None) -> Iterator[Tr
     record = fields(value)
     revision, style = _revision(record, origin)
     time = _time(record.get("timestamp"))
-    for name, found in _files(record, style):
+    for name, found in _files(record, style == "log"):
         spans = tuple(span for span in found if isinstance(span, Span))
         for problem in dict.fromkeys(item for item in found if isinstance(item, str)):
             yield Skip(f"Agent Trace record: {problem}", row)
@@ -56,7 +56,7 @@ def line_range(lines: Fields) -> tuple[int, int] | str:
     return (start, end) if start <= end else "`end_line` is before `start_line`"
 
 
-def _files(record: Fields, style: str) -> Iterator[tuple[str, list[Span | str]]]:
+def _files(record: Fields, per_edit: bool) -> Iterator[tuple[str, list[Span | str]]]:
     """Yield each path with its spans. A string among them says what was unreadable."""
     if "files" not in record and "filepath" in record and "startline" in record:
         yield text(record, "filepath"), [_flat_span(record)]
@@ -71,7 +71,7 @@ def _files(record: Fields, style: str) -> Iterator[tuple[str, list[Span | str]]]
     for file in files:
         name = text(file, "path", "relativepath", "filepath")
         spans: list[Span | str] = list(_spans(file, tool)) if name else ["`path` is missing"]
-        if len(files) == 1 and style != "commit" and _is_placeholder(record, spans, style):
+        if per_edit and len(files) == 1 and _is_placeholder(spans):
             spans = [SOMEWHERE]
         yield name, spans
 
@@ -116,14 +116,18 @@ def _line(value: object) -> int | None:
     return min(int(number), MAX_LINE) if number >= 1 and number.is_integer() else None
 
 
-def _is_placeholder(record: Fields, spans: list[Span | str], style: str) -> bool:
+def _is_placeholder(spans: list[Span | str]) -> bool:
     """Recognise the 1-1 that the reference hook and its copies write for an unknown position."""
     span = spans[0] if len(spans) == 1 else None
-    if not isinstance(span, Span) or span.end != 1 or span.content_hash:
-        return False
+    return (
+        isinstance(span, Span) and span.end == 1 and not span.content_hash and span.verdict.by_agent
+    )
+
+
+def _is_per_edit(record: Fields, origin: Origin) -> bool:
+    """Tell a hook's record from one written for a commit, which may be in JSON Lines too."""
     from_hook = any(key in fields(record.get("metadata")) for key in _HOOK_METADATA)
-    loose_log = style == "log" and text(record, "version").count(".") != 2
-    return span.verdict.by_agent and (from_hook or loose_log)
+    return from_hook or (origin.is_log and text(record, "version").count(".") != 2)
 
 
 def _revision(
@@ -135,7 +139,7 @@ def _revision(
         revision = stem if re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", stem) else ""
     if revision and len(stem) >= 7 and (revision.startswith(stem) or stem.startswith(revision)):
         return revision, "commit"
-    return revision or None, "log" if origin.is_log else "other"
+    return revision or None, "log" if _is_per_edit(record, origin) else "other"
 
 
 def _time(value: object) -> float | None:

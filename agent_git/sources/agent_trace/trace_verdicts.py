@@ -6,7 +6,7 @@ from agent_git.model import HUMAN, UNKNOWN, Kind, Verdict
 from agent_git.sources.agent_trace.trace_json import Fields, fields, items, text
 
 MAX_NAME = 250
-_PLACEHOLDERS = {"", "unknown", "auto", "default", "<synthetic>", "model", "none", "null", "n/a"}
+_PLACEHOLDERS = {"", "unknown", "auto", "default", "<synthetic>", "none", "null", "n/a"}
 _AGENTS = {
     "claude-code": ("claude", "claudecode", "claudecodecli"),
     "codex": ("codex", "codexcli", "openaicodex"),
@@ -50,9 +50,8 @@ def agent_name(value: object) -> str | None:
 def model_name(value: object) -> str | None:
     name = publishable(value) or ""
     provider, _, model = name.rpartition("/")
-    if model.lower() in _PLACEHOLDERS:
-        return None
-    return model if provider.lower() in _PLACEHOLDERS else name
+    bare = model if provider.lower() in _PLACEHOLDERS else name
+    return None if model.lower() in _PLACEHOLDERS or bare.lower() == "model" else bare
 
 
 def conversation_verdict(conversation: Fields, tool: str) -> Verdict:
@@ -63,7 +62,7 @@ def conversation_verdict(conversation: Fields, tool: str) -> Verdict:
     links = [url, *(text(entry, "url") for entry in related)]
     agents = [agent_name(tool), _host_agent(url), *map(_urn_agent, links)]
     public = url if _is_public(url) else None
-    ids = [*map(_last_segment, [url, *sessions]), public]
+    ids = [*map(_last_segment, [url, *sessions]), public, *filter(_is_public, sessions)]
     return Verdict(
         "ai",
         agent=next(filter(None, agents), "agent-trace"),
@@ -118,7 +117,7 @@ def _urn_agent(url: str) -> str | None:
 def _last_segment(url: str) -> str | None:
     scheme, host, path = _split(url.replace("\\", "/"))
     if scheme == "urn":
-        return publishable(path.rpartition(":")[2]) if ":/" not in path else None
+        return publishable(re.split("[:/]", path)[-1]) if ":/" not in path else None
     segment = path.rstrip("/").rpartition("/")[2]
     if scheme == "file" or (not host and "/" in path):
         # A transcript is named after its conversation; any other local name may be a person's.

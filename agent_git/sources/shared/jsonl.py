@@ -25,6 +25,7 @@ Row = dict[str, Any]
 Filter = Callable[[bytes], object]
 
 MAX_ROW_BYTES = 64 << 20  # longer rows are skipped and counted
+NOT_AN_OBJECT = "a row that is not a JSON object"
 _BLOCK = 1 << 18
 _SAMPLE = 1024
 _BULK = 8 << 20  # from here on, a faster parser repays the time that importing it takes
@@ -125,8 +126,9 @@ def _parse(
     row = _decode(line)
     if row is None:
         if line.strip():
-            yield Skip("a row that is not a JSON object", number)
-        return
+            yield Skip(NOT_AN_OBJECT, number)
+        if not (row := _salvage(line)):
+            return
     try:
         for finding in parse(row):
             if isinstance(finding, Skip):
@@ -150,6 +152,18 @@ def _decode(line: bytes) -> Row | None:
     except (ValueError, RecursionError):
         return None
     return row if isinstance(row, dict) else None
+
+
+def _salvage(line: bytes) -> Row | None:
+    """Read a row that holds invalid bytes, or was appended to one that a crash cut short."""
+    text = line.decode(errors="replace")
+    with suppress(ValueError, RecursionError):
+        try:
+            row = json.loads(text)
+        except json.JSONDecodeError as error:
+            row = json.loads(text[text.rindex('{"', 0, error.pos + 2) :])
+        return row if isinstance(row, dict) else None
+    return None
 
 
 def _lines(file: BinaryIO) -> Iterator[tuple[bytes | None, int]]:
@@ -194,6 +208,8 @@ def _sample(log: str, end: int) -> int:
 
 
 def _open(log: str, start: int) -> BinaryIO:
+    if not os.path.isfile(log):  # opening a pipe would wait for ever
+        raise FileNotFoundError(log)
     raw: Any = io.FileIO(log)
     if log.endswith(".zst"):
         import zstandard
