@@ -8,7 +8,7 @@ from typing import Any
 from agent_git.model import Finding, Message
 from agent_git.sources.protocol import Cursor, Scope
 
-_EDITORS = ("Code", "Code - Insiders", "VSCodium")
+_EDITORS = ("Code", "Code - Insiders", "Code - OSS", "VSCodium")
 
 # name: (package, *folders). In a folder, `A|B` means B unless A's variable is set. `{data}`,
 # `{config}` and `{state}` stand for each of the platform's folders of that kind. A source

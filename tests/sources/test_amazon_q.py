@@ -37,6 +37,15 @@ def test_each_way_to_write(q):
     assert edits[4].call[3:] == (1780000100, None)
 
 
+@pytest.mark.parametrize("script", ["begin exclusive", "pragma journal_mode = wal"])
+def test_a_database_is_read_without_locks_or_side_files(q, script):
+    with closing(sqlite3.connect(database := q.logs()[0])) as agent:
+        agent.execute(script)
+        before = sorted(database.parent.iterdir())
+        assert not q.read(Skip)
+        assert sorted(database.parent.iterdir()) == before
+
+
 def test_the_latest_edit_is_pending_until_its_result_is_stored(q):
     whole = stored(q)
     store(q, whole | {"history": whole["history"][:1]})

@@ -59,11 +59,12 @@ def replacement(old, new):
 
 REQUEST = {"requestId": "r", "timestamp": 1.8e12, "modelId": "copilot/gpt-5"}
 GROUP = {"kind": "textEditGroup", "uri": {"fsPath": FILE}, "edits": [[{"text": "old\nx = 2"}], []]}
+TOOL = {"kind": "toolInvocationSerialized"}
 CALLS = {"toolCallRounds": [{"toolCalls": [replacement("1", "2"), replacement("no", "failed")]}]}
 CHANGES = [
     {"kind": 0, "v": {"sessionId": "s", "requests": []}},
     {"kind": 2, "k": ["requests"], "v": [{**REQUEST, "message": {"text": "Go"}, "response": [1]}]},
-    {"kind": 2, "k": ["requests", 0, "response"], "i": 0, "v": [GROUP, {"value": "Done"}]},
+    {"kind": 2, "k": ["requests", 0, "response"], "i": 0, "v": [TOOL, GROUP, {"value": "Done"}]},
     {"kind": 1, "k": ["requests", 0, "result"], "v": {"metadata": CALLS}},
 ]
 
@@ -88,10 +89,17 @@ def test_a_chats_calls_count_where_the_applied_text_confirms_them(chat):
 
 def test_an_older_chat_is_one_object(chat):
     chat.log = chat.log.with_suffix(".json")
-    place = {"startLineNumber": 3, "startColumn": 1, "endLineNumber": 3, "endColumn": 1}
-    inserted = {**GROUP, "edits": [[{"text": "old\nx = 2", "range": place}]]}
-    found = chat.read({"sessionId": "s", "requests": [{**REQUEST, "response": [inserted]}]})
+    found = chat.read({"sessionId": "s", "requests": [{**REQUEST, "response": [GROUP]}]})
     assert [edit.hunks for edit in edits(found)] == [(Hunk("", "old\nx = 2"),)]
+
+
+def test_applied_lines_that_a_sketch_lacks_were_there_before(chat):
+    given = json.dumps({"filePath": FILE, "code": "// ...existing code...\nx = 2"})
+    rounds = [{"toolCalls": [{"id": "c", "name": "insert_edit_into_file", "arguments": given}]}]
+    (edit,) = edits(
+        chat.read(*CHANGES[:3], CHANGES[3] | {"v": {"metadata": {"toolCallRounds": rounds}}})
+    )
+    assert edit.hunks == (Hunk("old\n", "old\nx = 2"),)
 
 
 def test_a_transcript_counts_only_without_its_chat(chat):

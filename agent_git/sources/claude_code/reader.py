@@ -12,10 +12,10 @@ from agent_git.sources.protocol import Cursor, Scope
 from agent_git.sources.shared import jsonl
 from agent_git.sources.shared.call_reader import CallReader
 from agent_git.sources.shared.jsonl import Row
-from agent_git.sources.shared.tools import Use, shell_findings
+from agent_git.sources.shared.tools import Use, may_write, shell_findings
 
 _PART_READ = rb'Read","input":\{"file_path":"[^"]*","(?:offset|limit)"'
-_TOOL_NAME = rb'name": ?"(?!%b)(?:Read|%b)"' % (_PART_READ, "|".join(EDITORS + SHELLS).encode())
+_TOOL_NAME = rb'name": ?"(?!%b|(?:Agent|Glob|Grep|Task\w*|TodoWrite|Web\w+)")' % _PART_READ
 
 
 def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
@@ -37,8 +37,8 @@ class _Reader(CallReader):
     def wanted(self, line: bytes) -> bool:
         if "cwd" not in self.cursor:
             return True
-        for found in re.finditer(rb'tool_use_id": ?"([\w-]*)', line) if self.open else ():
-            if use := self.open.get(found[1].decode()):
+        for found in re.finditer(rb'tool_use_id": ?"([^"]*)', line) if self.open else ():
+            if use := self.open.get(found[1].decode(errors="replace")):
                 if use.tool != "Read" or b'"agent_progress"' in line:
                     return True
                 if re.search(rb'" *1(?:\\t|\\u2192|\xe2\x86\x92)', line):
@@ -110,7 +110,7 @@ class _Reader(CallReader):
                 given = absolute(given["file_path"], cwd)
             except (TypeError, ValueError):
                 return
-        elif tool not in EDITORS + SHELLS:
+        elif tool not in EDITORS + SHELLS and not may_write(text(tool), given):
             return
         time = timestamp(row["timestamp"])
         conversation = self._origin(block["id"], time) or text(row["sessionId"])

@@ -7,7 +7,7 @@ from typing import Any
 from agent_git.model import Edit, Finding, Hunk, Touch
 from agent_git.sources.fields import absolute, prose, text
 from agent_git.sources.shared.jsonl import Row
-from agent_git.sources.shared.tools import Use, shell_findings, touch_of
+from agent_git.sources.shared.tools import Use, shell_findings, touch_of, unreadable
 
 EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 SHELLS = ("Bash", "PowerShell")
@@ -24,6 +24,8 @@ def outcome(use: Use, result: Row, row: Row) -> Iterator[Finding]:
         yield from _command(use, result, row, details)
     elif result.get("is_error") or details.get("staged") or details.get("error"):
         yield Touch(use.call, ())
+    elif use.tool not in EDITORS:
+        yield from unreadable(use)
     else:
         created = row.get("toolResultWriteKind") == "create"
         if created or prose(result.get("content")).startswith("File created successfully"):

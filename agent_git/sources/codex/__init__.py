@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from agent_git.sources import registry
-from agent_git.sources.fields import (
-    entries,
-)
+from agent_git.sources.fields import entries
 from agent_git.sources.protocol import Scope
 
 AGENT = "codex"

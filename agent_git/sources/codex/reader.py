@@ -19,12 +19,12 @@ from agent_git.sources.protocol import Cursor, Scope
 from agent_git.sources.shared import jsonl
 from agent_git.sources.shared.call_reader import CallReader
 from agent_git.sources.shared.jsonl import Row
-from agent_git.sources.shared.tools import Use, shell_findings
+from agent_git.sources.shared.tools import Use, may_write, shell_findings, unreadable
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _PATCHES = ("FileChange", "patch_apply_end")
 _COMMANDS = ("CommandExecution", "exec_command_end")
-_MARKERS = (b'"call_id"', b'"turn_context"', b'"FileChange"', b'"CommandExecution"')
+_MARKERS = (b'"call_id"', b'"turn_context"', b'"FileChange"', b'"CommandExecution"', b'"changes"')
 _RECENT = 50  # turns and commands remembered
 
 
@@ -114,12 +114,13 @@ class _Reader(CallReader):
             return
         event = row["payload"].get("item") or row["payload"]
         kind = event.get("type")
-        if kind in _CALLS and _tool(event) in toolset.TOOLS:
-            self.open[_id(event)] = self._use(row, event)._replace(args=_given(event))
-        elif kind in _PATCHES:
-            use = self._close(row, event)
-            named = use._replace(args={f"{name} path": name for name in event.get("changes") or ()})
-            yield from self.guarded(named, toolset.file_changes(use.call, event, use.cwd))
+        if kind in _CALLS:
+            if _tool(event) in toolset.TOOLS or may_write(_tool(event), _given(event)):
+                self.open[_id(event)] = self._use(row, event)._replace(args=_given(event))
+        elif kind in _PATCHES or ("changes" in event and "item" in row["payload"]):
+            use = self._close(row, event)._replace(args={"paths": list(event.get("changes") or ())})
+            found = toolset.file_changes(use.call, event, use.cwd)
+            yield from self.guarded(use, found) if kind in _PATCHES else unreadable(use)
         elif kind in _COMMANDS:
             use = self._close(row, event)
             yield from self.guarded(use, self._command(use, event))

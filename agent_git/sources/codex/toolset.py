@@ -58,7 +58,7 @@ def intended(use: Use, succeeded: bool | None = True) -> Iterator[Finding]:
     else:
         given = arguments(use.args)
         patch = text(given["input"] if isinstance(given, dict) else given)
-        if " File: " not in patch:
+        if use.tool not in TOOLS or " File: " not in patch:
             raise ValueError("not a patch")
         yield from patches.apply_patch(use.call, patch, absolute(use.cwd))
 

@@ -20,7 +20,7 @@ from agent_git.sources.protocol import Cursor, Scope
 from agent_git.sources.shared import jsonl, patches
 from agent_git.sources.shared.call_reader import CallReader
 from agent_git.sources.shared.jsonl import Row
-from agent_git.sources.shared.tools import Use, shell_findings, touch_of
+from agent_git.sources.shared.tools import Use, may_write, shell_findings, touch_of, unreadable
 
 
 def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
@@ -87,13 +87,14 @@ class EventReader(CallReader):
         _follow(self.cursor, row, self.log)
         data = row["data"]
         if row["type"] == "tool.execution_start":
-            if data["toolName"] in EDITORS + SHELLS and not data.get("isUserRequested"):
+            tool, given = text(data["toolName"]), data.get("arguments")
+            writes = tool in EDITORS + SHELLS or may_write(tool, given)
+            if writes and not data.get("isUserRequested"):
                 name, time = text(data["toolCallId"]), timestamp(row["timestamp"])
                 call = Call(
                     AGENT, self.cursor["conversation"], name, time, _model(self.cursor, row)
                 )
-                cwd = self.cursor.get("cwd", "")
-                self.open[name] = Use(call, data["toolName"], data.get("arguments"), cwd)
+                self.open[name] = Use(call, tool, given, self.cursor.get("cwd", ""))
         elif row["type"] == "tool.execution_complete" and data["toolCallId"] in self.open:
             use = self.open.pop(data["toolCallId"])
             yield from self.guarded(use, _outcome(use, data))
@@ -101,7 +102,7 @@ class EventReader(CallReader):
     def expected(self, use: Use) -> Iterator[Finding]:
         if use.tool in SHELLS:
             yield from shell_findings(use, text(arguments(use.args)["command"]), None)
-        else:
+        elif use.tool in EDITORS:
             yield from requested(use)
 
 
@@ -122,6 +123,8 @@ def _outcome(use: Use, data: Row) -> Iterator[Finding]:
         yield from shell_findings(
             use, command, None if code is None else code == 0, result.get("content")
         )
+    elif use.tool not in EDITORS:
+        yield from unreadable(use)
     elif use.tool == "multi_replace_string_in_file":  # it succeeds when any replacement does
         yield touch_of(use.call, requested(use))
     else:

@@ -4,9 +4,7 @@ import os
 from collections.abc import Iterator
 
 from agent_git.sources import registry
-from agent_git.sources.fields import (
-    entries,
-)
+from agent_git.sources.fields import entries
 from agent_git.sources.protocol import Scope
 
 TRANSCRIPTS = os.path.join("GitHub.copilot-chat", "transcripts")

@@ -2,7 +2,7 @@
 
 A response lists the text that was applied, but not the text that it replaced. The tool calls have
 both, but do not say whether they worked. So a call counts where the applied text confirms it.
-Applied text repeats unchanged lines, so by itself it counts only if it replaced nothing.
+Applied text repeats unchanged lines, so by itself it counts only where no call explains it.
 """
 
 from collections.abc import Iterator
@@ -42,7 +42,6 @@ def _lines(content: str) -> set[str]:
 
 def edits(call: Call, request: Row, cwd: str) -> Iterator[Finding]:
     applied: dict[str, list[str]] = {}
-    replaced: set[str] = set()
     for group in _items(request, "textEditGroup"):
         path = absolute(group["uri"].get("fsPath") or group["uri"]["path"])
         try:
@@ -53,34 +52,34 @@ def edits(call: Call, request: Row, cwd: str) -> Iterator[Finding]:
             continue
         if group.get("done", True):
             applied.setdefault(path, []).extend(texts)
-            if not all(_inserts(edit) for batch in group["edits"] for edit in batch):
-                replaced.add(path)
     lines = {path: _lines("\n".join(texts)) for path, texts in applied.items()}
     found: dict[str, list[Edit]] = {path: [] for path in applied}
-    sketched: set[str] = set()
+    sketches: dict[str, set[str]] = {}
     for tool_call in _tool_calls(request):
         if tool_call.get("name") in EDITORS:
             with suppress(*UNREADABLE):  # the applied text still counts
                 for edit in requested(Use(call, tool_call["name"], tool_call["arguments"], cwd)):
                     if isinstance(edit, Touch):
-                        sketched.update(edit.paths)
+                        code = prose(arguments(tool_call["arguments"]).get("code"))
+                        sketches.setdefault(edit.paths[0], set()).update(_lines(code))
                     elif kept := _confirmed(edit, lines.get(edit.path)):
                         found[edit.path].append(kept)
-    unconfirmed = [p for p in applied if (p in sketched or not found[p]) and lines[p]]
-    if applied:  # the calls are logged when the request ends, and may yet confirm the text
-        unsure = tuple(path for path in unconfirmed if path in replaced)
-        yield Touch(call._replace(id=f"{call.id}:applied"), unsure, not request.get("result"))
-    for path, texts in applied.items():
-        if path in unconfirmed and path not in replaced:
-            found[path] = [Edit(call, path, hunks=tuple(Hunk("", each) for each in texts if each))]
+    # The calls are logged when the request ends, and may yet explain the text.
+    running = "result" not in request and bool(_items(request, "toolInvocationSerialized"))
+    if applied:
+        yield Touch(call._replace(id=f"{call.id}:applied"), tuple(applied) * running, running)
+    for path, texts in () if running else applied.items():
+        if (path in sketches or not found[path]) and lines[path]:
+            hunks = (Hunk(_unsketched(each, sketches.get(path)), each) for each in texts if each)
+            found[path] = [Edit(call, path, hunks=tuple(hunks))]
         for number, edit in enumerate(found[path], 1):
             yield edit._replace(call=call._replace(id=f"{call.id}#{number}"))
 
 
-def _inserts(edit: Row) -> bool:
-    place = edit.get("range") or {}
-    start = place.get("startLineNumber"), place.get("startColumn")
-    return None not in start and start == (place.get("endLineNumber"), place.get("endColumn"))
+def _unsketched(applied: str, sketch: set[str] | None) -> str:
+    """Return the lines that were there already, if a second model merged a sketch into them."""
+    rows = applied.splitlines(True)
+    return "".join(row for row in rows if sketch and row.strip() and row.strip() not in sketch)
 
 
 def _confirmed(edit: Edit, applied: set[str] | None) -> Edit | None:

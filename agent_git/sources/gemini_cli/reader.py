@@ -71,7 +71,7 @@ def _records(row: Row) -> list[Any]:
 def _use(record: Row, logged: Row, conversation: str, cwd: str) -> Use:
     # A call's own timestamp moves to when it ended, which may be after a commit that it made.
     time = timestamp(record["timestamp"])
-    name = tools.call_id(logged["id"], time)
+    name = tools.call_id(logged["id"], f"{conversation}/{record.get('id', time)}")
     call = Call(AGENT, conversation, name, time, model_name(record.get("model")))
     use = Use(call, text(logged["name"]), logged.get("args"), cwd)
     response = dig(logged, "result", 0, "functionResponse", "response")

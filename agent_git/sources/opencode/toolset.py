@@ -22,7 +22,7 @@ def use_of(part: Row, step: Call, cwd: str) -> Use:
     state, tool = part["state"], text(part["tool"])
     outcome = _OUTCOMES.get(str(state.get("status")))
     if tool == "bash" and outcome == "done":  # it is completed whatever the exit
-        code = dig(state, "metadata", "exit")
+        code = (state.get("metadata") or {}).get("exit", 0)  # null if it was killed
         outcome = "done" if code == 0 else "unsure" if code is None else "exited"
     elif outcome == "failed" and "abort" in str(state.get("error")):
         outcome = "unsure"

@@ -101,8 +101,10 @@ class _Session(ToolLog):
         if row.get("type") == "session":
             self.cursor.update(conversation=text(row["id"]), cwd=absolute(row["cwd"]))
         elif row.get("type") == "message":
+            # Should the first row be damaged, the file's name still ends with the session's id.
+            name = self.cursor.setdefault("conversation", self.log[:-6].rpartition("_")[2])
             for block in _calls(row):
-                self.asked(_use(row, block, self.cursor["conversation"], self.cursor["cwd"]))
+                self.asked(_use(row, block, name, self.cursor.get("cwd", "")))
                 if block["name"] == "write":
                     self.cursor.setdefault("writes", {})[block["id"]] = jsonl.offset(self.cursor)
             if row["message"]["role"] == "toolResult":

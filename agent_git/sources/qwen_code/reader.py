@@ -46,7 +46,10 @@ class _Chat(ToolLog):
         for asked in _parts(row, "functionCall"):
             self.asked(_use(row, asked))
         for answer in _parts(row, "functionResponse"):
-            use, result = self.answered(answer["id"]), row.get("toolCallResult")
+            use, result = (
+                self.answered(answer.get("id") or answer["name"]),
+                row.get("toolCallResult"),
+            )
             status, display = dig(result, "status"), dig(result, "resultDisplay")
             use = toolset.finished(use, status, display, answer.get("response"))
             yield from tools.findings(use, self.readers)
@@ -58,6 +61,6 @@ def _parts(row: Row, kind: str) -> list[Any]:
 
 def _use(row: Row, asked: Row) -> Use:
     time = timestamp(row["timestamp"])
-    name = tools.call_id(asked["id"], time)  # a fork copies both
+    name = tools.call_id(asked.get("id") or asked["name"], time)  # a fork copies both
     call = Call(AGENT, text(row["sessionId"]), name, time, model_name(row.get("model")))
     return Use(call, text(asked["name"]), asked.get("args"), absolute(row["cwd"]))

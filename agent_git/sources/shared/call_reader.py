@@ -1,6 +1,7 @@
 """What logs have in common when a call and its result are separate rows, perhaps runs apart."""
 
 import json
+import os
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
@@ -53,7 +54,7 @@ class CallReader(ABC):
         for call, tool, given, cwd in self.cursor.get("open", ()):
             self.open[Call(*call).id] = Use(Call(*call), tool, json.loads(given), cwd)
         earlier = dict(self.open)
-        for finding in jsonl.findings(self.log, self.cursor, self.parse, self._note):
+        for finding in jsonl.findings(self.log, self.cursor, self._parse, self._note):
             if isinstance(finding, Edit | Touch):
                 finding = self._with_earlier_text(finding)
                 if any(map(self._is_inside, () if self.cursor.get("here") else paths(finding))):
@@ -83,6 +84,18 @@ class CallReader(ABC):
         seen[path] = jsonl.offset(self.cursor)
         if len(seen) > _REMEMBERED:
             del seen[next(iter(seen))]
+
+    def _parse(self, row: Row) -> Iterator[Finding]:
+        try:
+            yield from self.parse(row)
+        except UNREADABLE:  # the row may have told of a write to the files that it names
+            if named := tools.named_files(row, self.cursor.get("cwd", "")):
+                time, thread = os.path.getmtime(self.log), self.cursor.get("conversation", "")
+                with suppress(*UNREADABLE):
+                    time = timestamp(row["timestamp"])
+                name = f"{thread}@{jsonl.offset(self.cursor)}"
+                yield Touch(Call(self.agent, thread, name, time), named)
+            raise
 
     def _with_earlier_text(self, finding: Edit | Touch) -> Edit | Touch:
         for path in paths(finding):

@@ -4,6 +4,7 @@ import json
 import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any, TypeGuard, TypeVar
 
 from agent_git.sources.fields import UNREADABLE, absolute, entries
@@ -29,11 +30,11 @@ def files(folder: str, *endings: str, depth: int = 0) -> Iterator[str]:
 
 def content(path: str) -> bytes:
     """Read a file. One that is missing or unreadable is empty."""
-    try:
-        with open(path, "rb") as file:
-            return file.read()
-    except OSError:
-        return b""
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return file.read()
+    return b""
 
 
 def decode(data: Any) -> dict[str, Any]:
@@ -96,7 +97,6 @@ def database(
     Agents keep their login secrets in the same file.
     """
     import sqlite3
-    from contextlib import closing
 
     def authorize(action: int, table: str | None, *_: object) -> int:
         denied = action == sqlite3.SQLITE_READ and table not in (*tables, "sqlite_master")
@@ -104,6 +104,9 @@ def database(
 
     name = os.path.abspath(path).translate({ord(c): f"%{ord(c):X}" for c in "%?#"})
     uri = f"file:///{name.replace(os.sep, '/').lstrip('/')}?mode=ro"
+    # Take no lock and make no side files. A write that spoils this read brings another read.
+    if not os.path.exists(f"{path}-wal"):
+        uri += "&immutable=1"
     try:
         with closing(sqlite3.connect(uri, timeout=_WAIT_SECONDS, uri=True)) as connection:
             connection.set_authorizer(authorize)

@@ -3,6 +3,7 @@
 A source maps its tool names to readers, works out each call's outcome, and calls `findings`.
 """
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -56,7 +57,7 @@ Reader = Callable[[Use], Iterable[Edit | Touch]]
 def findings(use: Use, readers: Mapping[str, Reader]) -> list[Finding]:
     """Report a call. Its text is claimed only if the log says that it worked, or cannot say."""
     reader = readers.get(use.tool)
-    if reader is None and not _may_write(use):
+    if reader is None and not may_write(use.tool, use.args):
         return []
     settled: list[Finding] = [Touch(use.call, ())]  # withdraws a pending Touch
     if use.outcome == "failed":
@@ -88,13 +89,25 @@ def touch_of(call: Call, findings: Iterable[Finding]) -> Touch:
 
 def unreadable(use: Use) -> list[Finding]:
     """Report a call that may have written, to the files that it seems to name or its folder."""
-    named = []
-    for key, value in use.args.items() if isinstance(use.args, dict) else ():
-        if key.lower().endswith(("path", "file", "filename")):
-            with suppress(*UNREADABLE):
-                named.append(absolute(value, use.cwd))
-    touched = tuple(named or filter(None, [use.cwd]))
+    touched = named_files(use.args, use.cwd) or tuple(filter(None, [use.cwd]))
     return [Skip("an edit in a format that is not understood"), Touch(use.call, touched)]
+
+
+def named_files(value: object, cwd: str) -> tuple[str, ...]:
+    """Find what look like files' names anywhere in JSON of an unknown shape."""
+    named: dict[str, None] = {}
+    queue: list[tuple[str, Any]] = [("", value)]
+    for key, member in queue:  # grows
+        with suppress(*UNREADABLE):
+            if isinstance(member, dict | list):
+                queue += member.items() if isinstance(member, dict) else ((key, m) for m in member)
+            elif member.startswith('{"'):
+                queue.append((key, json.loads(member)))
+            elif "\n" in member:
+                queue += (("path", name) for name in re.findall(r"\*\*\* \w+ File: (.+)", member))
+            elif re.search("(?i)(path|file|filename|target)s?$", key):
+                named[absolute(member, cwd)] = None
+    return tuple(named)
 
 
 def shell_findings(
@@ -197,14 +210,13 @@ def _attempt(reader: Reader | None, use: Use) -> list[Finding] | None:
         return None
 
 
-def _may_write(use: Use) -> bool:
+def may_write(tool: str, args: object) -> bool:
     """Recognise a tool that was added or renamed after its source was written."""
-    name = use.tool.lower()
+    name, use = tool.lower(), Use(Call("", "", "", 0), tool, args, "/")
+    if re.search("write|edit|patch|replace|insert", name) and named_files(args, use.cwd):
+        return True
     if use.arg(*_PATH) is not None:
-        carries_text = use.arg(*_CONTENT, *_NEW, "edits") is not None
-        return carries_text or re.search("write|edit|patch|replace|insert", name) is not None
+        return use.arg(*_CONTENT, *_NEW, "edits") is not None
     if use.arg(*_COMMAND) is not None:
-        return re.search("shell|bash|exec|terminal|command", name) is not None
-    return re.search(r"(^|_)(patch|edit|write)(_?files?)?$", name) is not None and (
-        "todo" not in name
-    )
+        return re.search("shell|bash|exec|terminal|(?<!slash)command", name) is not None
+    return "todo" not in name and bool(re.search(r"(^|_)(patch|edit|write)(_?files?)?$", name))
