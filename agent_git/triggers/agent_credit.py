@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator
 
 from agent_git.git.paths import matches
@@ -9,7 +10,7 @@ from agent_git.model import Edit, Touch
 from agent_git.sources import shell
 from agent_git.sources.shell.programs import program, unwrap
 from agent_git.sources.shell.syntax import parse
-from agent_git.triggers.agent_events import Event, new_id
+from agent_git.triggers.agent_events import Event, is_logged, new_id
 from agent_git.triggers.agent_snapshot import Change
 
 # These write only where the command says. Any other change is git's doing or a person's.
@@ -41,6 +42,8 @@ def edits(
             shown.setdefault(os.path.realpath(finding.path), []).append(finding)
     donors = _donors(changes, dirty, command)
     copies = {*dirty.values(), *(change.before for change in changes.values())}
+    ended = time.time()
+    unprompted = event.seconds is not None and ended - taken - event.seconds <= _PROMPTLY_SECONDS
     for name, change in changes.items():
         path, text = os.path.normpath(os.path.join(root, name)), change.before
         if plain and path not in shown and not _is_among(path, named):
@@ -48,7 +51,7 @@ def edits(
         # Follow what the log will show under the log's ids, so that the two count once.
         for step in shown.get(path, ()):
             before, text = text, _replay(step, text)
-            if event.call.id or not event.logged:
+            if event.call.id or not is_logged(event):
                 whole = Edit(step.call, path, before, text, targeted=step.after is None)
                 yield step if step.moved_from else whole
         # A patch file may hold anyone's lines.
@@ -62,7 +65,13 @@ def edits(
         if base == change.after:
             continue
         rest = call._replace(id=f"{call.id}#rest") if path in shown else call
-        if change.time - taken <= _PROMPTLY_SECONDS or (path in named and not change.before):
+        # A slow generator writes as it ends. A person may have saved during a permission prompt.
+        last = ended - change.time <= _PROMPTLY_SECONDS and _is_among(path, named)
+        if (
+            change.time - taken <= _PROMPTLY_SECONDS
+            or (path in named and not change.before)
+            or (last and (unprompted or not change.before))
+        ):
             kept = set(base.split("\n")).intersection(change.after.split("\n"))
             yield Edit(rest, path, base, change.after, targeted=any(kept))
         else:

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from agent_git.model import Call, Edit, Hunk
+from agent_git.model import Call, Edit, Hunk, Touch
 from agent_git.sources import registry
 from agent_git.sources.fields import UNREADABLE, absolute, model_name, text
 
 Payload = dict[str, Any]
 
-_SHELLS = ("bash", "powershell", "run_shell_command", "run_in_terminal")
+_SHELLS = ("bash", "powershell", "shell", "run_shell_command", "run_in_terminal")
 _TAIL_BYTES = 1 << 18
 
 
@@ -22,8 +22,7 @@ class Event(NamedTuple):
     folders: list[str]  # the working folder, then any other roots of the workspace
     command: str | None  # for the shell
     seconds: float | None  # how long it ran, not counting any wait for permission
-    logged: bool  # the agent's own log will tell of the call too
-    log: str | None  # that log, if it is this thread's alone
+    log: str | None  # the agent's own, if it is this thread's alone
 
 
 def parse(agent: str, payload: Payload) -> Event:
@@ -39,24 +38,27 @@ def parse(agent: str, payload: Payload) -> Event:
     if _tool(payload).lower() in _SHELLS:
         arguments = _arguments(payload)
         command = text(arguments["command"])
-        if subfolder := _first(arguments, "dir_path", "workdir"):
+        if subfolder := _first(arguments, "dir_path", "workdir", "working_directory"):
             folders[0] = absolute(subfolder, folders[0])
     duration = _first(payload, "duration_ms", "duration")
     seconds = duration / 1000 if isinstance(duration, int | float) else None
-    log = None if "agent_id" in payload else payload.get("transcript_path")
-    if agent == "copilot":
-        log = os.path.join(_copilot_sessions(), call.conversation, "events.jsonl")
-    return Event(call, folders, command, seconds, _is_logged(agent, payload), log)
+    shared = agent == "claude-code" and "agent_id" in payload
+    log = None if shared else payload.get("transcript_path")
+    if agent == "copilot" and not log:
+        sessions = os.path.join(registry.folders(agent)[0], "session-state")
+        log = os.path.join(sessions, call.conversation, "events.jsonl")
+    return Event(call, folders, command, seconds, log)
+
+
+def is_logged(event: Event) -> bool:
+    """Say whether the agent's log will tell of this call too. Cursor's gives no results."""
+    tail = b"" if event.call.agent == "cursor" else _tail(event.log)
+    return bool(tail) and event.call.id.encode() in tail
 
 
 def logged_model(event: Event) -> str | None:
     """Gemini CLI and Copilot tell their hooks no model, so take the last that the log names."""
-    if not event.log or not os.path.isfile(event.log):
-        return None
-    with open(event.log, "rb") as file:
-        file.seek(max(0, os.path.getsize(event.log) - _TAIL_BYTES))
-        rows = file.readlines()
-    for line in reversed(rows):
+    for line in reversed(_tail(event.log).splitlines()):
         with suppress(*UNREADABLE):
             row = json.loads(line)
             if model := model_name((_first(row, "message", "data") or row).get("model")):
@@ -64,34 +66,28 @@ def logged_model(event: Event) -> str | None:
     return None
 
 
-def edits(event: Event, payload: Payload) -> Iterator[Edit]:
+def edits(event: Event, payload: Payload) -> Iterator[Edit | Touch]:
     """Yield what an edit tool wrote, where the agent's log tells less or nothing."""
     call, tool = event.call, _tool(payload)
     if call.agent == "cursor" and "edits" in payload:
         yield _cursor_edit(call._replace(id=new_id()), payload)
-    elif call.agent == "codex" and tool == "apply_patch" and not event.logged and call.id:
+    elif call.agent == "codex" and tool == "apply_patch" and call.id and not is_logged(event):
         from agent_git.sources.shared import patches
 
         yield from patches.apply_patch(call, _arguments(payload)["command"], event.folders[0])
     elif call.agent == "claude-code" and tool in ("Write", "Edit") and call.id:
-        result = payload["tool_response"]
-        # A subagent's log lacks the earlier text.
-        wanted = "agent_id" in payload or not event.logged
-        if wanted and not result.get("staged") and not result.get("userModified"):
-            yield _claude_edit(call, result, event.folders[0])
+        result = payload.get("tool_response")
+        details = result if isinstance(result, dict) else {}
+        # A subagent, whose log lacks the earlier text, never passes for logged.
+        if not (details.get("staged") or details.get("userModified") or is_logged(event)):
+            from agent_git.sources.claude_code.toolset import edit
+            from agent_git.sources.shared.tools import Use
+
+            yield edit(Use(call, tool, _arguments(payload), event.folders[0]), details)
 
 
 def new_id() -> str:
     return f"hook-{os.urandom(8).hex()}"
-
-
-def _claude_edit(call: Call, result: Payload, cwd: str) -> Edit:
-    before = "" if result.get("type") == "create" else result.get("originalFile")
-    edit = Edit(call, absolute(result["filePath"], cwd), before)
-    if "content" in result:
-        return edit._replace(after=result["content"])
-    hunk = Hunk(result["oldString"], result["newString"], True, bool(result.get("replaceAll")))
-    return edit._replace(hunks=(hunk,))
 
 
 def _cursor_edit(call: Call, payload: Payload) -> Edit:
@@ -125,15 +121,12 @@ def _completed_lines(change: Payload) -> Hunk | None:
     return Hunk(old, "\n".join(lines) + "\n") if any(lines) else None
 
 
-def _copilot_sessions() -> str:
-    return os.path.join(registry.folders("copilot")[0], "session-state")
-
-
-def _is_logged(agent: str, payload: Payload) -> bool:
-    if agent == "copilot":
-        return _tool(payload) == "run_in_terminal" or os.path.isdir(_copilot_sessions())
-    # Cursor's transcripts do not say what succeeded.
-    return agent != "cursor" and os.path.isfile(payload.get("transcript_path") or "")
+def _tail(log: str | None) -> bytes:
+    if not log or not os.path.isfile(log):
+        return b""
+    with open(log, "rb") as file:
+        file.seek(max(0, os.path.getsize(log) - _TAIL_BYTES))
+        return file.read()
 
 
 def _tool(payload: Payload) -> str:

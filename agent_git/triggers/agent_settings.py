@@ -60,7 +60,10 @@ _AGENTS = {
     "cursor": _Agent(
         "hooks.json",
         {
+            # Older releases have only the second of each pair. Where both run, one counts.
+            "preToolUse": ("before", "Shell"),
             "beforeShellExecution": ("before", None),
+            "postToolUse": ("after", "Shell"),
             "afterShellExecution": ("after", None),
             "afterFileEdit": ("after", None),
             "afterTabFileEdit": ("after", None),
@@ -143,9 +146,9 @@ def _entry(name: str, phase: str, tools: str | None) -> Settings:
     if name == "copilot":
         return {"type": "command", "bash": posix, "powershell": powershell}
     command = powershell if os.name == "nt" and name != "claude-code" else posix
-    if not _AGENTS[name].grouped:
-        return {"command": command}
     matcher = {"matcher": tools} if tools else {}
+    if not _AGENTS[name].grouped:
+        return {**matcher, "command": command}
     return {**matcher, "hooks": [{"type": "command", "command": command}]}
 
 

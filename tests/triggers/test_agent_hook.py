@@ -140,6 +140,30 @@ def test_a_late_change_may_be_a_persons(quiet_repo, command):
     assert (quiet_repo.kinds("new.txt"), set(quiet_repo.kinds("a.txt")[9:])) == ("AA", {"?"})
 
 
+@pytest.mark.parametrize(("ms", "files"), [(60_000, {"a.txt", "new.txt"}), (None, {"new.txt"})])
+def test_a_slow_generator(repo, ms, files):
+    (repo.parent / "gen.sh").write_text(f"{GENERATE}; seq 3 >> a.txt")
+    ago = time.strftime("%Y%m%d%H%M.%S", time.localtime(time.time() - 60))
+    wait = f"chmod +x ../gen.sh; touch -t {ago} {agent_hooks.folder()}/snapshots/*"
+    assert set(run(repo, "../gen.sh", meanwhile=wait, duration_ms=ms)) == files
+
+
+def test_cursors_general_and_shell_hooks_count_once(repo):
+    shell = payload("cursor", repo, GENERATE)
+    general = shell | {"command": None, "tool_name": "Shell", "tool_input": {"command": GENERATE}}
+    agent_hook.handle("cursor", "before", general)
+    sh(GENERATE)
+    for event in (shell, general):
+        agent_hook.handle("cursor", "after", event)
+    assert [edit.after for edit in findings(repo)] == ["71\n72\n"]
+
+
+@pytest.mark.parametrize("agent", ["gemini-cli", "copilot"])
+def test_an_empty_log_is_not_relied_on(repo, agent):
+    (log := repo.parent / "log").touch()
+    assert run(repo, "echo one > n", agent, transcript_path=str(log)) == {"n": ["one"]}
+
+
 def test_a_file_that_stops_being_ignored_is_not_new(repo):
     sh("echo notes > .gitignore; echo mine > notes; sleep 0.05")
     assert run(repo, f"rm .gitignore; {GENERATE}") == GENERATED
@@ -169,7 +193,7 @@ def test_another_repository_that_uses_us(repo):
 def test_a_subagents_write_gains_its_earlier_text(repo):
     result = {"type": "update", "filePath": "a.txt", "originalFile": "a\n", "content": "b\n"}
     event = payload("claude-code", repo, "") | {"tool_name": "Write", "tool_response": result}
-    event["transcript_path"] = __file__
+    event |= {"transcript_path": __file__, "tool_input": {"file_path": "a.txt"}}  # it holds "t1"
     for more in ({}, {"agent_id": "a", "cursor_version": "2"}, {"agent_id": "a"}):
         agent_hook.handle("claude-code", "after", event | more)
     assert [(e.call.id, e.before, e.after) for e in findings(repo)] == [("t1", "a\n", "b\n")]
