@@ -89,7 +89,7 @@ def _load(repo: Repo, index: Index) -> list[str]:
     offset = index.get("journal", 0)
     try:
         with open(_path(repo), "rb") as file:
-            file.seek(offset)
+            offset = file.seek(offset if offset <= file.seek(0, os.SEEK_END) else 0)
             text = file.read().rpartition(b"\n")[0]
     except FileNotFoundError:
         return []

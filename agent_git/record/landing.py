@@ -1,6 +1,7 @@
 """Finds what a merged pull request replaced, and what landed in its place."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -40,10 +41,11 @@ def find(repo: Repo, last: Commit, head: Commit) -> Landing:
         raise UserError(f"{last.id[:12]} has no parent, so nothing was merged into it")
     base = last.parents[0]
     originals = repo.rev_list(head.id, f"^{base}")
-    unpaired = {_identity(repo.resolve(name)) for name in originals} - {_identity(last)}
+    unpaired = Counter(_identity(repo.resolve(name)) for name in originals)
+    unpaired[_identity(last)] -= 1
     # A rebase keeps each commit's author, date and subject.
-    while (earlier := repo.resolve(base)).parents and _identity(earlier) in unpaired:
-        unpaired.remove(_identity(earlier))
+    while (earlier := repo.resolve(base)).parents and unpaired[_identity(earlier)] > 0:
+        unpaired[_identity(earlier)] -= 1
         base = earlier.parents[0]
     return Landing(
         originals, repo.rev_list(last.id, f"^{base}", f"^{head.id}"), f"{base}..{last.id}"

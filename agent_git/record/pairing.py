@@ -25,10 +25,15 @@ def pair(
     paired: dict[int, list[Node]] = {}
     # A merge commit brings the sources themselves.
     stayed = {node.id for node in commits} & {source.id for source in sources}
-    copies = {(node.email, node.authored, node.subject): node for node in commits}
+    copies: dict[tuple[str, int, str], list[Node]] = {}
+    for node in commits:
+        copies.setdefault((node.email, node.authored, node.subject), []).append(node)
     folded = []
     for source in (source for source in sources if source.id not in stayed):
-        if copy := copies.get((source.email, source.authored, source.subject)):
+        if alike := copies.get((source.email, source.authored, source.subject)):
+            # Commits made in one second may share a subject too.
+            shared = _added(project, source).intersection
+            copy = max(alike, key=lambda node: len(shared(_added(project, node))))
             paired.setdefault(copy.id, []).append(source)
         else:
             folded.append(source)

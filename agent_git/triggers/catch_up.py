@@ -16,7 +16,7 @@ from agent_git.record import agenda, ingest, journal
 from agent_git.retention import notes as retention_notes
 
 Result = TypeVar("Result")
-_FIRST_BACKFILL_COMMITS = 1000
+_SHORT_HISTORY = 100  # commits
 _CANNOT_WRITE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -68,6 +68,15 @@ def _branch_tips(project: Project) -> list[Commit]:
     return [commit for commit in unknown if commit and commit.committed >= floor]
 
 
+def _has_fetched(project: Project) -> bool:
+    """A plain commit may hold fetched work, as after `merge --squash` or `cherry-pick -n`."""
+    fetched = os.path.join(project.repo.git_dir, "FETCH_HEAD")
+    when = os.path.getmtime(fetched) if os.path.exists(fetched) else 0
+    known = project.index.get(f"fetched {project.repo.git_dir!a}", 0)
+    project.index.put(f"fetched {project.repo.git_dir!a}", when)
+    return bool(when != known)
+
+
 def catch_up(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False) -> Done:  # noqa: B008
     """Read new logs and reflogs, examine the commits that they bear on, and write the notes.
 
@@ -90,7 +99,8 @@ def catch_up(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False)
         if writes and index.column("SELECT 1 FROM drafts LIMIT 1"):
             agenda.reopen_drafts(project)
         copied = "SELECT 1 FROM made WHERE commit_id = ? AND NOT authored"
-        if wanted.branches or any(index.column(copied, commit) for commit in just_made):
+        copies = any(index.column(copied, commit) for commit in just_made)
+        if wanted.branches or copies or (just_made and _has_fetched(project)):
             tips += _branch_tips(project)
         agenda.prepare(project, tips, wanted.since, news, noticed)
         done = Done(0, [])
@@ -110,8 +120,9 @@ def catch_up(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False)
 
 
 def first_backfill(project: Project) -> Done:
-    """Examine the latest commits, and any older ones that evidence can reach."""
-    commits = branch_commits(project.repo, f"-n{_FIRST_BACKFILL_COMMITS}")
+    """Examine the commits that evidence can reach, or all of a short history."""
+    commits = branch_commits(project.repo, f"-n{_SHORT_HISTORY + 1}")
+    commits = commits if len(commits) <= _SHORT_HISTORY else []
     wanted = Wanted.covering(project.repo, commits)
     return catch_up(project, wanted._replace(commits=commits, sweep=True, branches=True))
 

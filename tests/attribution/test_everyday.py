@@ -383,6 +383,17 @@ def test_a_bot_author_counts_and_a_trailer_does_not(plain_repo):
     assert (plain_repo.kinds("bot.py"), plain_repo.kinds("pair.py")) == ("AAA", "???")
 
 
+def test_fetched_work_that_is_squashed_here_is_not_called_human(repo, tmp_path):
+    mate = repo.clone(tmp_path / "mate", home=tmp_path / "mate-home")
+    mate.write("theirs.py", function("theirs"))
+    mate.commit("Theirs", "--author=Mate <mate@example.com>")
+    repo.git("fetch", str(mate.path), "main:theirs")
+    repo.git("merge", "--squash", "theirs")
+    repo.append("theirs.py", "mine = 1\n")
+    repo.commit()
+    assert repo.kinds("theirs.py") == "???H"
+
+
 def test_a_teammate_without_the_tool_moves_and_reformats(repo, tmp_path):
     repo.claude.write("mail.py", WRITTEN)
     repo.commit()

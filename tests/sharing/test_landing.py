@@ -13,15 +13,15 @@ HEAD = "refs/pull/7/head"
 SHARED_LINE = "    log.info('handling the request', extra=context)\n"
 
 
-def propose(team, origin=None):
+def propose(team, origin=None, subjects=("Add a cart", "Add tax"), **env):
     """Two commits by an agent and a person, pushed with their notes."""
     ann = team.member("ann", share=True, origin=origin)
     ann.git("switch", "-qc", "topic")
     ann.claude.write("cart.py", function("cart") + SHARED_LINE)
-    ann.commit("Add a cart")
+    ann.commit(subjects[0], **env)
     ann.write("cart.py", function("mine", 2) + ann.read("cart.py"))
     ann.claude.write("tax.py", function("tax"))
-    ann.commit("Add tax")
+    ann.commit(subjects[1], **env)
     ann.git("push", "-q", "origin", "topic")
     ann.git("push", "-q", "--no-verify", str(team.host.path), f"topic:{HEAD}")
     return ann
@@ -50,6 +50,15 @@ def kinds(repo):
 
 
 RIGHT = ["HHAAAA", "AAA", "????"]
+
+
+def test_rebased_commits_that_share_a_second_and_a_subject(team):
+    propose(team, subjects=("Work", "Work"), GIT_AUTHOR_DATE="2026-03-01T00:00:00Z")
+    last = merge(team, "rebase")
+    ci = team.member("ci")
+    ci.agent("landed", last, "--head", HEAD)
+    assert kinds(ci) == RIGHT
+    assert noted(team.host) >= {last, ci.git("rev-parse", f"{last}~")}
 
 
 @pytest.mark.parametrize("how", ["squash", "rebase", "merge"])
