@@ -9,7 +9,7 @@ from agent_git import progress
 from agent_git.cli import spec
 from agent_git.model import UserError
 
-_QUICK = ("blame", "stats", "show", "retention", "why", "timeline", "transcript")
+_QUICK = ("blame", "stats", "show", "retention", "why", "timeline", "transcript", "events", "watch")
 _USER_ERROR, _BUG, _INTERRUPTED = 1, 3, 130
 
 

@@ -67,8 +67,8 @@ def split_at_dashes(words: Sequence[str]) -> tuple[list[str], list[str] | None]:
 def parse_quickly(command: Command, words: Sequence[str]) -> dict[str, Any] | None:
     """Parse a plain call without typer, whose import takes longer than a whole blame.
 
-    For commands with one list of arguments, and options that are flags or text. Anything else,
-    such as a mistake or a request for help, gives None and is left to typer.
+    For commands with at most one list of arguments, and options that are flags or text. Anything
+    else, such as a mistake or a request for help, gives None and is left to typer.
     """
     declared = parameters(command)
     options = {
@@ -77,11 +77,11 @@ def parse_quickly(command: Command, words: Sequence[str]) -> dict[str, Any] | No
         if isinstance(spec, Option)
         for flag in spec.flags
     }
-    positional = next(name for name, (_, spec) in declared.items() if isinstance(spec, Argument))
-    values: dict[str, Any] = {positional: []}
+    positional = next((n for n, (_, spec) in declared.items() if isinstance(spec, Argument)), None)
+    values: dict[str, Any] = {positional: []} if positional else {}
     rest = iter(words)
     for word in rest:
-        if word == "--" or not word.startswith("-"):
+        if positional and (word == "--" or not word.startswith("-")):
             values[positional] += [word, *(rest if word == "--" else ())]
             continue
         flag, attached = word.partition("=")[::2] if word.startswith("--") else (word[:2], word[2:])

@@ -101,3 +101,8 @@ def test_a_folder_that_is_deleted_and_made_again_is_still_watched(live, start):
             shutil.rmtree(live.home / ".claude")
         live.claude.write(f"{name}.py", function(name))
         assert f"{name}.py".encode() in line(watcher.stdout)
+
+
+@pytest.mark.parametrize("words", [["events", "extra"], ["watch", "--", "x"], ["watch", "--delay"]])
+def test_a_stray_word_is_a_usage_error(plain_repo, words):
+    assert plain_repo.run("git-agent", *words, check=False).returncode == 2
