@@ -42,6 +42,11 @@ class Call(NamedTuple):
     model: str | None = None
 
 
+def logged_id(call_id: str) -> str:
+    """The id as the agent gave it, less what we add after `@` or `#` to make it unique."""
+    return call_id.partition("@")[0].partition("#")[0]
+
+
 class Hunk(NamedTuple):
     """Text that was replaced. Both sides include any unchanged neighbours."""
 

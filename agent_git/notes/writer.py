@@ -13,6 +13,7 @@ from agent_git.model import Verdict
 from agent_git.notes.format import FORMAT, SESSION_URN, TRACE_VERSION, VENDOR
 
 Lines = Mapping[str, Mapping[int, Verdict]]
+_PUBLIC_URL = r"https?://[\w.:-]+(/[\w./:~%+-]*)?"
 
 
 def _name(text: str | None, limit: int = 250) -> str | None:
@@ -30,9 +31,11 @@ def public(verdict: Verdict) -> Verdict:
     if not verdict.by_agent:
         return Verdict(verdict.kind, corrected=verdict.corrected)
     url = verdict.url
-    is_public = url and re.fullmatch(r"https?://[\w.:-]+(/[\w./:~%+-]*)?", url[:500], re.ASCII)
-    names = _name(verdict.agent), _name(verdict.model), _name(verdict.conversation)
-    return Verdict(verdict.kind, *names, url if is_public else None, verdict.corrected)
+    if url and not (len(url) <= 500 and re.fullmatch(_PUBLIC_URL, url, re.ASCII)):
+        url = None
+    conversation = url if verdict.conversation == url else _name(verdict.conversation)
+    names = _name(verdict.agent), _name(verdict.model), conversation
+    return Verdict(verdict.kind, *names, url, verdict.corrected)
 
 
 def _escape(part: str | None) -> str:

@@ -113,14 +113,14 @@ def read_logs(
         index.put("sweep", (time.time(), count) if count > _FEW_LOGS else (0, 0))
     news = News()
     for job, rows in track(_results(jobs, meanwhile), "Reading logs", len(jobs)):
-        from agent_git.record.rows import STATEMENTS
+        from agent_git.record.rows import store
 
         log = os.fsencode(job.log)
         if job.log.endswith(".json"):  # read whole each time, so it may have been mended
             index.execute("DELETE FROM skips WHERE log = ?", (log,))
             index.execute("DELETE FROM traces WHERE log = ?", (log,))
         for table, row in rows:
-            if index.execute(STATEMENTS[table], row).rowcount:
+            if store(index, table, row):
                 if table in ("edits", "touches"):
                     news.earliest = min(news.earliest, row[5 if table == "edits" else 3])
                 elif table == "traces":

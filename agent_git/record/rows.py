@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent_git.attribution.evidence import encode, steps_of
-from agent_git.index.database import pack
+from agent_git.index.database import Index, pack
 from agent_git.lineage.keys import checksums, keys, signature
 from agent_git.model import Conversation, Edit, Finding, Touch, Trace
 from agent_git.sources.protocol import Scope
 
 Row = tuple[Any, ...]
+_LONG_ID = 16  # characters; some model servers number the calls of each conversation from 0
 _CLAUDE_WORKTREES = ".claude/worktrees/"
-STATEMENTS = {
+_STATEMENTS = {
     "settled": "DELETE FROM touches WHERE call = ? AND agent = ? AND pending",
     "edits": "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
     " ON CONFLICT DO UPDATE SET (model, detail, signature, body)"
@@ -56,7 +57,6 @@ def _edit_rows(edit: Edit, scope: Scope, bulk: bool) -> Iterator[tuple[str, Row]
     old = None if bulk or edit.before is None else checksums(encode(edit.before))
     overwrites = bool(edit.after) and not edit.targeted
     backdrop = None if old is None else array("I", old).tobytes()
-    yield "backdrops", (name, call.agent, path, overwrites, backdrop)
     changed: set[bytes] = set()
     for step in steps:
         changed |= set(keys(step.before.split(b"\n"))) ^ set(keys(step.after.split(b"\n")))
@@ -66,7 +66,22 @@ def _edit_rows(edit: Edit, scope: Scope, bulk: bool) -> Iterator[tuple[str, Row]
     detail = 2 * (edit.before is not None or bool(edit.hunks)) + bool(call.model)
     signed = array("I", signature(changed)).tobytes()
     body = pack(([tuple(step) for step in steps], proposed))
-    yield "edits", (*who, call.time, root, source and source[1], detail, signed, body)
+    row = *who, call.time, root, source and source[1], detail, signed, body
+    yield "edits", (*row, overwrites, backdrop)
+
+
+def store(index: Index, table: str, row: Row) -> bool:
+    """Store a row, and say whether it was news."""
+    if table == "edits":
+        agent, call, path, conversation, _, time = row[:6]
+        # A fork's copy of a call has the same time, and a hook's the same conversation.
+        other = "SELECT 1 FROM edits WHERE call = ? AND agent = ? AND path = ?"
+        other += " AND conversation != ? AND time != ?"
+        if len(call) < _LONG_ID and index.column(other, call, agent, path, conversation, time):
+            call = f"{call}@{conversation}"
+        index.execute(_STATEMENTS["backdrops"], (call, agent, path, *row[-2:]))
+        row = agent, call, *row[2:-2]
+    return bool(index.execute(_STATEMENTS[table], row).rowcount)
 
 
 def rows_of(finding: Finding, log: bytes, scope: Scope, bulk: bool) -> Iterator[tuple[str, Row]]:

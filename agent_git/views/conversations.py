@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agent_git.model import Message
+from agent_git.model import Message, logged_id
 from agent_git.query.conversations import Summary
 from agent_git.query.transcripts import Usage
 from agent_git.views.markdown import literal
@@ -52,7 +52,7 @@ def message_json(message: Message) -> dict[str, object]:
         "text": message.text,
         "time": iso(message.time),
         "model": message.model,
-        "tool_use_id": message.call_id,
+        "tool_use_id": message.call_id and logged_id(message.call_id),
     }
 
 

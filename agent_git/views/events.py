@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
+from agent_git.model import logged_id
 from agent_git.retention.event_store import Event, Write
 from agent_git.views.table import plural, table
 from agent_git.views.terminal import Screen, print_json, safe, share, short_model
@@ -26,7 +27,7 @@ def as_json(event: Event) -> dict[str, object]:
     write = event.write
     return {
         "conversation_id": write.conversation,
-        "tool_use_id": write.call,
+        "tool_use_id": logged_id(write.call),
         "agent": write.agent,
         "model": write.model,
         "path": os.fsdecode(write.path),

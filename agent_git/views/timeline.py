@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from agent_git.model import logged_id
 from agent_git.query.timeline import Entry
 from agent_git.views.blame import model_label
 from agent_git.views.table import abbreviations, iso, plural, table, when
@@ -13,7 +14,7 @@ def as_json(entry: Entry) -> dict[str, object]:
         "time": iso(entry.time),
         "path": entry.path,
         **described(entry.verdict),
-        "tool_use_id": entry.call,
+        "tool_use_id": entry.call and logged_id(entry.call),
         "source": entry.source,
         "added": entry.added,
         "removed": entry.removed,

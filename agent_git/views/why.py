@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from agent_git.model import logged_id
 from agent_git.query.why import Reason
 from agent_git.views import blame
 from agent_git.views.table import iso, paragraph, when
@@ -22,7 +23,8 @@ def as_json(reason: Reason, path: str) -> dict[str, object]:
         **blame.as_json(reason.line),
         "url": reason.line.verdict.url,
         "origin": began and {"commit": began[0], "path": began[1], "line": began[2] + 1},
-        "edit": edit and {"tool_use_id": edit.call, "path": edit.path, "time": iso(edit.time)},
+        "edit": edit
+        and {"tool_use_id": logged_id(edit.call), "path": edit.path, "time": iso(edit.time)},
         "prompt": reason.prompt and reason.prompt.text,
     }
 

@@ -1,6 +1,7 @@
 """Between the edit and the commit. Hooks are off here: each reader catches up by itself."""
 
 import os
+import re
 
 import pytest
 
@@ -372,6 +373,16 @@ def test_each_line_keeps_its_conversation_and_model(repo):
         ("session-1", "anthropic/claude-opus-4-6"),
         ("session-2", "ai (model unspecified)"),
     ]
+
+
+def test_two_conversations_number_their_calls_alike(repo):
+    for name in ("one", "two"):
+        agent = Claude(repo, name)
+        agent.append("app.py", function(name))
+        agent.log.write_text(re.sub(r"toolu_\d+", "call_0", agent.log.read_text()))
+    repo.commit()
+    assert repo.kinds("app.py") == "HHHAAAAAA"
+    assert [edit["tool_use_id"] for edit in repo.json("timeline")["edits"]] == ["call_0"] * 2
 
 
 def test_a_bot_author_counts_and_a_trailer_does_not(plain_repo):

@@ -157,3 +157,10 @@ def test_backfill_examines_another_authors_commit_that_a_sidecar_names(plain_rep
     plain_repo.agent("backfill")
     assert plain_repo.kinds("app.py") == "AA????"
     assert str(plain_repo.home) not in json.dumps(plain_repo.note())
+
+
+def test_a_public_url_without_a_path_is_the_conversation(repo):
+    repo.append("app.py", function("agent"))
+    sidecar(repo, "trace.json", span(7, 9), url="https://chatgpt.com")
+    repo.commit()
+    assert repo.json("blame", "app.py")["lines"][6]["conversation"] == "https://chatgpt.com"
