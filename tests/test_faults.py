@@ -130,8 +130,9 @@ def test_unusual_settings_change_nothing(repo, monkeypatch):
 
 
 def test_signed_commits_without_an_identity(repo, tmp_path):
-    if not shutil.which("ssh-keygen"):
-        pytest.skip("needs ssh-keygen")
+    version = [int(part) for part in repo.git("version").split()[2].split(".")[:2]]
+    if not shutil.which("ssh-keygen") or version < [2, 34]:
+        pytest.skip("needs ssh-keygen, and a git that signs with it")
     key = tmp_path / "key"
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
     repo.git("config", "--global", "--remove-section", "user")
