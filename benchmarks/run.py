@@ -26,14 +26,15 @@ def installed(place: Place, shape: Shape) -> Place:
 
 def daily(new_place, runs: int) -> None:
     ours, peer = installed(new_place(), SMALL), new_place()
+    spare = installed(new_place(), SMALL)  # so that the other two end with the same history
     generate(peer, SMALL)
     peer.time("agent-trace", "init")
     peer.time("agent-trace", "config", "set", "summary.enabled", "false")
     plain, mine, background, theirs = best(
         3 * runs,
-        partial(jobs.commit, ours, 1, "nobody"),
+        partial(jobs.commit, spare, 1, "nobody"),
         partial(jobs.commit, ours),
-        partial(jobs.commit, ours, 1, "ours", "agent.background=true"),
+        partial(jobs.commit, spare, 1, "ours", "agent.background=true"),
         partial(jobs.commit, peer, 1, "peer"),
     )
     row("Time added to a commit", mine.less(plain), theirs.less(plain), 0.8)
