@@ -16,6 +16,7 @@ from agent_git.notes.format import Note
 from agent_git.record import from_logs, from_notes, from_traces
 from agent_git.record.subject import Subject
 
+_MANY_FILES = 1000
 _CLOCK_TICK = 0.02  # seconds by which a file's time may lag
 
 
@@ -141,10 +142,13 @@ def attribute(subject: Subject, brief: Brief, note: Note) -> Outcome:
 
 def records(subject: Subject, outcome: Outcome, note: Note) -> bytes:
     """Return the records that bring a commit's note up to an outcome; empty if it is there."""
-    changed = set()
+    changed, files = set(), {}
     for path, verdicts in outcome.lines.items():
         noted = note.lines(path, max(verdicts, default=-1) + 1)
-        changed |= {v.corrected for line, v in verdicts.items() if noted[line] != v}
+        changed |= {v.corrected for line, v in verdicts.items() if (noted[line] or UNKNOWN) != v}
+        # Every blame that reaches a huge import reads its note, and no verdict means unknown.
+        if len(outcome.lines) <= _MANY_FILES or set(verdicts.values()) - {UNKNOWN}:
+            files[path] = verdicts
     removed = dict(outcome.removed)
     for path, version in subject.files.items():
         length = sum(subject.details[path].hunks[-1][:2]) if subject.details[path].hunks else 0
@@ -157,7 +161,7 @@ def records(subject: Subject, outcome: Outcome, note: Note) -> bytes:
     for correction in changed | (set() if note else {False}):
         lines = {
             path: {line: v for line, v in verdicts.items() if v.corrected == correction}
-            for path, verdicts in outcome.lines.items()
+            for path, verdicts in files.items()
         }
         carried = [(path, *line) for path, d in subject.details.items() for line in d.carried]
         body = writer.record(

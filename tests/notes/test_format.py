@@ -122,3 +122,14 @@ def test_a_line_that_cannot_be_trusted_supersedes_nothing(change):
     good = record(AI)
     note = Note(COMMIT, good + record(HUMAN, supersedes=[json.loads(good)["id"]]).replace(*change))
     assert note.lines("f", 1) == [AI] and note.skipped == 1
+
+
+def test_the_note_of_a_huge_import_leaves_out_unknown_files(plain_repo):
+    for number in range(1000):
+        plain_repo.write(f"vendored/{number}", "text\n")
+    plain_repo.claude.write("app.py", "written_by_agent = True\n")
+    plain_repo.commit()
+    for _ in range(2):
+        plain_repo.agent("backfill")
+        assert [file["path"] for r in plain_repo.note() for file in r["files"]] == ["app.py"]
+    assert plain_repo.kinds("vendored/7") == "?"
