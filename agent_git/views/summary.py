@@ -27,7 +27,8 @@ def found(project: Project, commits: Sequence[str]) -> str:
         return "no new lines"
     agents = (f"{a} ({', '.join(list(m)[:3])})" if m else a for a, m in models.items())
     total = f"{kinds.total():,} new line{'s' * (kinds.total() != 1)}"
-    parts = [f"{kinds['ai']:,} of {total} by {' and '.join(agents) or 'an agent'}"]
+    named = " and ".join(filter(None, (", ".join(agents[:-1]), *agents[-1:])))
+    parts = [f"{kinds['ai']:,} of {total} by {named or 'an agent'}"]
     own = people == {(project.repo.setting("user.email") or "").lower()}
     labels = {"mixed": "mixed", "human": "yours" if own else "human", "unknown": "unknown"}
     parts += [f"{kinds[kind]:,} {label}" for kind, label in labels.items() if kinds[kind]]
