@@ -25,10 +25,10 @@ def found(project: Project, commits: Sequence[str]) -> str:
             named |= {short_model(verdict.model): None} if verdict.model else {}
     if not counts:
         return "no new lines"
-    agents = (f"{a} ({', '.join(list(m)[:3])})" if m else a for a, m in models.items())
+    agents = [f"{a} ({', '.join(list(m)[:3])})" if m else a for a, m in models.items()]
     total = f"{kinds.total():,} new line{'s' * (kinds.total() != 1)}"
-    named = " and ".join(filter(None, (", ".join(agents[:-1]), *agents[-1:])))
-    parts = [f"{kinds['ai']:,} of {total} by {named or 'an agent'}"]
+    listed = " and ".join(filter(None, (", ".join(agents[:-1]), *agents[-1:])))
+    parts = [f"{kinds['ai']:,} of {total} by {listed or 'an agent'}"]
     own = people == {(project.repo.setting("user.email") or "").lower()}
     labels = {"mixed": "mixed", "human": "yours" if own else "human", "unknown": "unknown"}
     parts += [f"{kinds[kind]:,} {label}" for kind, label in labels.items() if kinds[kind]]
