@@ -12,6 +12,7 @@ from agent_git.model import UNKNOWN, Verdict
 from agent_git.notes.store import NoteStore
 
 INSTALLED = "installed"  # a file in the state folder; the hook script looks for it too
+INVITED = "invited"  # stands for INSTALLED in a new clone, until its first hook has run
 
 
 class Project:

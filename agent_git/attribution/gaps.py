@@ -116,7 +116,7 @@ class Gaps:
                 beside = [self._is_found(line) for line in (gap.start - 1, gap.stop)]
                 placed = left + right > SHORT or (present and left and right and any(beside))
                 if left and right and not placed and not (writing.stale or writing.used_before):
-                    placed = self._claim_short(marks, gap)
+                    placed = self._claim_short(marks, written, gap)
                     present |= placed
                 if not placed and not (same and writing.trusted):
                     continue
@@ -132,9 +132,8 @@ class Gaps:
                     if _share_alike(written, there, least) > 0.5:
                         self._pair_similar(marks, gap, least)
 
-    def _claim_short(self, marks: Sequence[Mark | None], gap: range) -> bool:
+    def _claim_short(self, marks: Sequence[Mark | None], written: list[bytes], gap: range) -> bool:
         """Lines too short to tell alone count where they are half of both an edit and its place."""
-        written = [mark.key if mark else b"" for mark in marks]
         there = self._target.keys[gap.start : gap.stop]
         if max(len(written), len(there)) > _REACH:
             return False

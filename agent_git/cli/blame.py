@@ -74,7 +74,11 @@ def lines_of(
     running = Blame(project.repo, name, path, ranges)
     catch_up(project, Wanted(tips=[commit] if commit else []))
     return query.blame(
-        project, name, path, lambda: _rows(project.repo, running, commit, path, ranges)
+        project,
+        name,
+        path,
+        lambda: _rows(project.repo, running, commit, path, ranges),
+        whole=not ranges,
     )
 
 

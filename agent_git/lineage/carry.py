@@ -123,19 +123,24 @@ class _Carrier:
                 self.pair(spare[self.new.keys[j]].pop(0), j)
 
     def reflowed(self) -> None:
-        unpaid: dict[int, list[int]] = {}
+        left_open: dict[int, list[int]] = {}  # by file: an old line for each closer that it lacks
         for group in list(regroup(self.old.keys, self.new.keys)):
-            i, j = group[0]
+            (first_old, first_new), (last_old, last_new) = group[0], group[-1]
             weight = sum(len(self.old.original[line]) for line in {line for line, _ in group})
-            if self.old.hunk[i] == self.new.hunk[j] or weight >= _DISTINCT:
+            if self.old.hunk[first_old] == self.new.hunk[first_new] or weight >= _DISTINCT:
                 for i, j in group:
                     self.pair(i, j)
-                old = unclosed(self.old.original[group[0][0] : i + 1])
-                new = unclosed(self.new.original[group[0][1] : j + 1])
-                unpaid.setdefault(self.new.places[j][0], []).extend([i] * (new - old))
-        # A diff may take a wrapped line's last brace for an old one, and call that one new.
-        for j in sorted(self.free) if any(unpaid.values()) else ():
-            key, waiting = self.new.original[j], unpaid.get(self.new.places[j][0])
+                old = unclosed(self.old.original[first_old : last_old + 1])
+                new = unclosed(self.new.original[first_new : last_new + 1])
+                file = self.new.places[last_new][0]
+                left_open.setdefault(file, []).extend([last_old] * (new - old))
+        if any(left_open.values()):
+            self._pair_closers(left_open)
+
+    def _pair_closers(self, left_open: dict[int, list[int]]) -> None:
+        """A diff may take a wrapped line's last brace for an old one, and call that one new."""
+        for j in sorted(self.free):
+            key, waiting = self.new.original[j], left_open.get(self.new.places[j][0])
             beside = j - 1 in self.sources or j + 1 in self.sources
             if waiting and beside and key and not key.strip(b")}"):
                 self.pair(waiting.pop(), j)

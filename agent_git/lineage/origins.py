@@ -146,18 +146,17 @@ class Deriver:
         others = [(other, other.number[file.path]) for other in self._others]
         held = [other.unchanged(n) for other, n in others]
         mappings = (self._first, number), *others
-        for hunk in file.hunks:
-            for line in range(hunk.new_start, hunk.new_start + len(hunk.added)):
-                origin = version << LINE_BITS | line
-                found = []
-                if others or (number, line) in self._first.carried:
-                    kept = (h[line] if line < len(h) else UNTRACKED for h in held)
-                    found = [origin for origin in kept if origin != _NEW][:1]
-                    for mapping, n in mappings:
-                        found = found or mapping.continued(n, line)
-                if not found:
-                    new.append(line)
-                origins[line] = self._joined.of(found, -origin) if found else origin
+        for line, _ in _added(file):
+            origin = version << LINE_BITS | line
+            found = []
+            if others or (number, line) in self._first.carried:
+                kept = (h[line] if line < len(h) else UNTRACKED for h in held)
+                found = [origin for origin in kept if origin != _NEW][:1]
+                for mapping, n in mappings:
+                    found = found or mapping.continued(n, line)
+            if not found:
+                new.append(line)
+            origins[line] = self._joined.of(found, -origin) if found else origin
         return origins, new
 
     def _lost(self, number: int, gone: set[int]) -> list[tuple[int, int]]:

@@ -28,7 +28,6 @@ class NoteStore:
         self._content: dict[str, bytes] = {}
         self._notes: dict[str, Note] = {}
         self._unsaved: dict[str, bytes] = {}
-        self.only: Container[str] | None = None  # if set, other commits get drafts
 
     @cached_property
     def tips(self) -> dict[str, str]:
@@ -70,10 +69,11 @@ class NoteStore:
         self._notes.pop(commit, None)
         self._unsaved[commit] = self._unsaved.get(commit, b"") + record
 
-    def save(self, as_drafts: bool = False) -> None:
+    def save(self, only: Container[str] | None = None) -> None:
+        """Given `only`, the records of all other commits stay in the index as drafts."""
         unsaved, self._unsaved = self._unsaved, {}
         for commit in list(unsaved):
-            if as_drafts or (self.only is not None and commit not in self.only):
+            if only is not None and commit not in only:
                 kept = self._index.column("SELECT note FROM drafts WHERE commit_id = ?", commit)
                 row = commit, union(*kept, unsaved.pop(commit))
                 self._index.execute("INSERT OR REPLACE INTO drafts VALUES (?, ?)", row)

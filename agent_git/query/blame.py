@@ -11,8 +11,6 @@ from agent_git.lineage.origins import UNTRACKED, Origins
 from agent_git.model import UNKNOWN, Verdict
 from agent_git.project import Authorship, Project
 
-_OLDER = UNKNOWN, None  # than the history that the ledger follows
-
 
 class Line(NamedTuple):
     blamed: Blamed
@@ -41,11 +39,15 @@ def _working_origins(
 
 
 def blame(
-    project: Project, commit: str | None, path: str, blamed: Callable[[], Sequence[Blamed]]
+    project: Project,
+    commit: str | None,
+    path: str,
+    blamed: Callable[[], Sequence[Blamed]],
+    whole: bool,
 ) -> list[Line]:
     """Join git's blame of a commit, or of the working tree, with notes. Catch up first.
 
-    git's answer is asked for last, so that it can be worked out meanwhile.
+    For a `whole` file git's answer is asked for last, so that it can be worked out meanwhile.
     """
     authorship = Authorship(project)
     if commit:
@@ -55,20 +57,18 @@ def blame(
         tracked = _working_origins(
             project, project.graph.find(head.id) if head else None, path, authorship
         )
-    authorship.prepare(tracked)
-    known = [
-        _OLDER if origin == UNTRACKED else (authorship.verdict(origin), authorship.place(origin))
-        for origin in tracked
-    ]
-    rows = blamed()
-    known += [_OLDER] * (max((row.line for row in rows), default=0) + 1)
+    rows = None if whole else blamed()
+    asked = range(len(tracked)) if rows is None else (row.line for row in rows)
+    origins = {n: tracked[n] for n in asked if n < len(tracked) and tracked[n] != UNTRACKED}
+    authorship.prepare(origins.values())
+    known = {n: (authorship.verdict(o), authorship.place(o)) for n, o in origins.items()}
+    rows = blamed() if rows is None else rows
     # History that the ledger leaves out can still have notes, as a shallow clone's boundary does.
-    outside = [row for row in rows if known[row.line] is _OLDER and row.commit]
-    project.notes.load(row.commit for row in outside if row.commit)
+    project.notes.load(row.commit for row in rows if row.commit and row.line not in known)
     lines = []
     for row in rows:
-        verdict, began = known[row.line]
-        if row.commit and known[row.line] is _OLDER:
+        verdict, began = known.get(row.line, (UNKNOWN, None))
+        if row.commit and row.line not in known:
             began = row.commit, row.origin_path, row.origin_line
             verdict = project.notes[row.commit].line(row.origin_path, row.origin_line) or verdict
         lines.append(Line(row, verdict, began))

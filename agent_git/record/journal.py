@@ -14,7 +14,7 @@ import os
 from collections.abc import Iterator
 
 from agent_git.git import reflog
-from agent_git.git.repo import Repo
+from agent_git.git.repo import Repo, read_text
 from agent_git.index.database import Index
 
 _AUTHORED = {"commit", "commit (initial)", "commit (amend)", "commit (merge)", "revert"}
@@ -51,14 +51,21 @@ def _made(move: reflog.Move) -> str | None:
     return "copied" if move.action in _COPIED or move.action.endswith(_REBASE_STEPS) else None
 
 
-def start(repo: Repo, include_latest: bool = False) -> None:
-    """Begin recording: commits made before now are never called human."""
+def start(repo: Repo, include_latest: bool = False) -> list[str]:
+    """Begin recording: commits made before now are never called human. Returns the lines added."""
     lines = []
     for git_dir in repo.worktrees:
         skipped = include_latest and git_dir == repo.git_dir
         moves = reflog.moves(repo, git_dir, 2)[skipped:]
         lines += [f"seen {_name(moves[0])} {_worktree_id(repo, git_dir)}"] if moves else []
     append(repo, lines)
+    return lines
+
+
+def restore(repo: Repo, lines: list[str]) -> None:
+    """Put back those of `start`'s lines that have been lost."""
+    kept = read_text(_path(repo))
+    append(repo, [line for line in lines if line not in kept])
 
 
 def _unread(repo: Repo, git_dir: str, seen: str | None) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Examines the pending commits, parents first, and stores their notes."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -127,7 +127,8 @@ class Recorder:
                 project.notes.add(node.commit, written)
                 tally.written.append(node)
 
-    def run(self, as_drafts: bool) -> Tally:
+    def run(self, only: Container[str] | None) -> Tally:
+        """Given `only`, all other commits get drafts instead of notes."""
         project, tally = self._project, Tally()
         for commit in self._request.commits:
             reopen(project, "commit_id = ?", commit)
@@ -135,13 +136,13 @@ class Recorder:
         for at, node in enumerate(track(nodes, "Attributing commits")):
             if at % _BATCH == 0:
                 if at:
-                    project.notes.save(as_drafts)
+                    project.notes.save(only)
                     project.notes.forget()
                 project.notes.load(node.commit for node in nodes[at : at + _BATCH])
                 self._read_peers(nodes[at : at + _BATCH])
             self._examine(node, tally)
         if nodes:
-            project.notes.save(as_drafts)
+            project.notes.save(only)
             project.index.execute("DELETE FROM pending")
             forget_totals(project, [node.commit for node in tally.written])
         return tally

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from itertools import chain
 
 from agent_git.git.repo import read_working_file
 from agent_git.index.database import Index
@@ -50,7 +51,7 @@ def run(index: Index, store: Index, closing: Source | None = None) -> None:
             source = source if exists else "file_not_found"
             lines = None if text is None else checksums(text)
             written = [edit_lines.completed(stretch, text or b"") for stretch in written]
-        texts = [text or b"", *writes.texts(index, write, seen)]
+        texts = chain([text or b""], writes.texts(index, write, seen))
         kept = None if lines is None else edit_lines.retained(written, lines, texts)
         leeway = max(_LEAST_LEEWAY_SECONDS, _LEEWAY * (due - write.written_at))
         total = sum(len(stretch.added) for stretch in written)

@@ -4,7 +4,8 @@ Lines are compared by the checksums of their keys, so whitespace changes nothing
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple, cast
 from zlib import crc32
 
@@ -85,7 +86,9 @@ def completed(stretch: Stretch, text: bytes) -> Stretch:
     return stretch._replace(lines=lines, worded=worded, ends=[])
 
 
-def _kept(stretch: Stretch, now: Sequence[int], spelt: Mapping[int, bytes]) -> set[int]:
+def _kept(
+    stretch: Stretch, now: Sequence[int], spelling: Callable[[], Mapping[int, bytes]]
+) -> set[int]:
     """A brace or a blank line counts only in its place, or beside a line that has words."""
     left, right = list(range(len(stretch.lines))), list(range(len(now)))
     wanted, worded, kept = set(stretch.added), set(stretch.worded), set[int]()
@@ -105,6 +108,7 @@ def _kept(stretch: Stretch, now: Sequence[int], spelt: Mapping[int, bytes]) -> s
             break
         taken = set(pairs.values())
         left, right = [n for n in left if n not in pairs], [n for n in right if n not in taken]
+    spelt = spelling()
     before = {n: spelt.get(stretch.lines[n]) for n in left}
     after = {n: spelt.get(now[n]) for n in right}
     sides = [*map(before.get, range(len(stretch.lines)))], [*map(after.get, range(len(now)))]
@@ -117,14 +121,19 @@ def _kept(stretch: Stretch, now: Sequence[int], spelt: Mapping[int, bytes]) -> s
     return kept & wanted
 
 
-def retained(written: Sequence[Stretch], now: Sequence[int], texts: Sequence[bytes]) -> int | None:
+def retained(written: Sequence[Stretch], now: Sequence[int], texts: Iterable[bytes]) -> int | None:
     """Count the added lines that are in `now`; None if that turns on a partly known line.
 
     A rewrapped line is found only if `texts` spell it out, both before and after.
     """
-    count, spelt = 0, {crc32(key): key for text in texts for key in keys(split_lines(text))}
+
+    @cache  # most checks find every line as it was written, and never ask
+    def spelling() -> dict[int, bytes]:
+        return {crc32(key): key for text in texts for key in keys(split_lines(text))}
+
+    count = 0
     for stretch in written:
-        kept = _kept(stretch, now, spelt)
+        kept = _kept(stretch, now, spelling)
         if any(at not in kept for at, _ in stretch.ends):
             return None
         count += len(kept)

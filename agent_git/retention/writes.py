@@ -4,6 +4,7 @@ import json
 import os
 import time
 from array import array
+from collections.abc import Iterator
 
 from agent_git.attribution.evidence import Step
 from agent_git.git.paths import matches
@@ -35,11 +36,12 @@ def next_overwrite(index: Index, write: Write) -> tuple[float, list[int] | None]
     return (row[0], _lines(row[1])) if row else None
 
 
-def texts(index: Index, write: Write, other: float) -> list[bytes]:
+def texts(index: Index, write: Write, other: float) -> Iterator[bytes]:
     """The old and new text of the edits to a file at the time of a write, or at one `other`."""
     query = f"SELECT body FROM edits WHERE {_SAME_FILE} AND time IN (?, ?)"
-    bodies = index.column(query, write.path, write.root, write.written_at, other)
-    return [text for body in bodies for step in _steps(body) for text in (step.before, step.after)]
+    for body in index.column(query, write.path, write.root, write.written_at, other):
+        for step in _steps(body):
+            yield from (step.before, step.after)
 
 
 def _previous(index: Index, write: Write) -> tuple[float, list[int] | None] | None:

@@ -42,6 +42,7 @@ def edits(
             shown.setdefault(os.path.realpath(finding.path), []).append(finding)
     donors = _donors(changes, dirty, command)
     copies = {*dirty.values(), *(change.before for change in changes.values())}
+    repeats_log = bool(shown) and not event.call.id and is_logged(event)
     ended = time.time()
     unprompted = event.seconds is not None and ended - taken - event.seconds <= _PROMPTLY_SECONDS
     for name, change in changes.items():
@@ -51,7 +52,7 @@ def edits(
         # Follow what the log will show under the log's ids, so that the two count once.
         for step in shown.get(path, ()):
             before, text = text, _replay(step, text)
-            if event.call.id or not is_logged(event):
+            if not repeats_log:
                 whole = Edit(step.call, path, before, text, targeted=step.after is None)
                 yield step if step.moved_from else whole
         # A patch file may hold anyone's lines.

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 from agent_git.git.notes import LIST_TIPS, CannotRecord
 from agent_git.git.repo import Commit, Repo
 from agent_git.index import database
-from agent_git.project import Project
+from agent_git.project import INVITED, Project
 from agent_git.record import agenda, ingest, journal
 from agent_git.retention import notes as retention_notes
 
@@ -72,8 +72,9 @@ def _has_fetched(project: Project) -> bool:
     """A plain commit may hold fetched work, as after `merge --squash` or `cherry-pick -n`."""
     fetched = os.path.join(project.repo.git_dir, "FETCH_HEAD")
     when = os.path.getmtime(fetched) if os.path.exists(fetched) else 0
-    known = project.index.get(f"fetched {project.repo.git_dir!a}", 0)
-    project.index.put(f"fetched {project.repo.git_dir!a}", when)
+    name = f"fetched {project.repo.git_dir!a}"
+    known = project.index.get(name, 0)
+    project.index.put(name, when)
     return bool(when != known)
 
 
@@ -109,11 +110,12 @@ def catch_up(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False)
 
             sources = [node for name in wanted.sources if (node := project.graph.find(name))]
             request = Request(set(wanted.commits), wanted.all_authors, sources)
-            only = project.notes.only = request.commits if writes and not recording else None
-            tally = Recorder(project, request, set(just_made)).run(as_drafts=not writes)
-            written = [n.commit for n in tally.written if only is None or n.commit in only]
+            only = None if recording else request.commits if wanted.write else ()
+            tally = Recorder(project, request, set(just_made)).run(only)
+            written = [node.commit for node in tally.written]
+            if writes and not recording:
+                written = [commit for commit in written if commit in request.commits]
             done = Done(tally.examined - len(tally.written) + len(written), written)
-            project.notes.only = None
     if writes:
         retention_notes.update(project)
     return done
@@ -133,7 +135,7 @@ def with_project(
     """Run `job`, rebuilding a damaged index. A reader carries on where nothing can be written."""
     repo = Repo(folder)
     try:
-        if reading and os.path.exists(os.path.join(repo.state_dir, "invited")):
+        if reading and os.path.exists(os.path.join(repo.state_dir, INVITED)):
             from agent_git.triggers.everywhere import accept_invitation
 
             accept_invitation(repo, just_committed=False)  # no hook has run in this clone yet

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from agent_git.git.repo import Repo, read_text
 from agent_git.notes.remote import Remote, refspec
 from agent_git.notes.send import has_news
-from agent_git.project import Project
+from agent_git.project import INVITED, Project
 from agent_git.query.health import Check, problem
 from agent_git.triggers import hook_files, installing, managers, sharing
 from agent_git.triggers.hook_files import HOOKS
@@ -65,7 +65,7 @@ def hooks(project: Project) -> Iterator[Check]:
         return
     scripts = {hook: _script(repo, folder, hook) for hook in HOOKS}
     staged = [hook for hook in ("pre-commit", *HOOKS) if _under_pre_commit(repo, folder, hook)]
-    invited = os.path.exists(os.path.join(repo.state_dir, installing.INVITED))
+    invited = os.path.exists(os.path.join(repo.state_dir, INVITED))
     if not (project.installed or invited or staged):
         yield problem("hooks", "not installed, so commits are not recorded", _INSTALL)
         return

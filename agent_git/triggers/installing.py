@@ -9,13 +9,11 @@ from contextlib import suppress
 import agent_git
 from agent_git.git.repo import Repo, read_text
 from agent_git.model import UserError
-from agent_git.project import INSTALLED
+from agent_git.project import INSTALLED, INVITED
 from agent_git.record import journal
 from agent_git.triggers import hook_files, managers, sharing
 from agent_git.triggers.hook_files import ALL_HOOKS, HOOKS
 from agent_git.triggers.receipt import Receipt
-
-INVITED = "invited"  # stands for INSTALLED in a new clone, until its first hook has run
 
 _EXCLUDE_NOTE = "# git-agent-blame"
 
@@ -30,10 +28,6 @@ def _spare(repo: Repo) -> str:
     return os.path.join(repo.common_dir, "info", "agent-git")
 
 
-def _journal(repo: Repo) -> str:
-    return read_text(os.path.join(repo.state_dir, "journal"))
-
-
 def _marks(text: str) -> list[str]:
     return [line for line in text.split("\n") if line.startswith("seen ")]
 
@@ -43,8 +37,7 @@ def restore(repo: Repo) -> None:
     if spare := read_text(_spare(repo)):
         marker = "".join(spare.splitlines(keepends=True)[:2])
         hook_files.write(os.path.join(repo.state_dir, INSTALLED), marker)
-        kept = _journal(repo)
-        journal.append(repo, [line for line in _marks(spare) if line not in kept])
+        journal.restore(repo, _marks(spare))
 
 
 def activate(repo: Repo, include_latest: bool = False) -> None:
@@ -52,11 +45,7 @@ def activate(repo: Repo, include_latest: bool = False) -> None:
     marker = os.path.join(repo.state_dir, INSTALLED)
     os.makedirs(repo.state_dir, 0o700, exist_ok=True)
     first = os.stat(marker) if os.path.exists(marker) else None
-    start = _marks(read_text(_spare(repo)))
-    if not first:
-        known = len(_journal(repo))
-        journal.start(repo, include_latest)
-        start = _marks(_journal(repo)[known:])
+    start = _marks(read_text(_spare(repo))) if first else journal.start(repo, include_latest)
     hook_files.write(marker, marker_text())
     os.makedirs(os.path.dirname(_spare(repo)), exist_ok=True)
     hook_files.write(_spare(repo), marker_text() + "".join(f"{line}\n" for line in start))
