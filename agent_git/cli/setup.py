@@ -7,12 +7,13 @@ from contextlib import suppress
 from typing import Annotated
 
 from agent_git.cli.spec import Option
+from agent_git.install import agent_settings, everywhere, installing
+from agent_git.install.receipt import Receipt
 from agent_git.model import UserError
 from agent_git.project import Project
+from agent_git.sharing import settings as sharing
 from agent_git.sources import agent_hooks as captured
-from agent_git.triggers import agent_settings, everywhere, installing, sharing
 from agent_git.triggers.catch_up import catch_up, first_backfill, with_project
-from agent_git.triggers.receipt import Receipt
 from agent_git.views.summary import backfill_summary
 from agent_git.views.terminal import safe
 

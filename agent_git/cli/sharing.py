@@ -9,11 +9,11 @@ from agent_git.cli.spec import Argument, Option
 from agent_git.git import notes as git_notes
 from agent_git.git.process import GitError
 from agent_git.model import UserError
-from agent_git.notes.remote import Remote, default_name
-from agent_git.notes.send import send
 from agent_git.notes.store import REF, REMOTES
 from agent_git.project import Project
 from agent_git.record import landing
+from agent_git.sharing.remote import Remote, default_name
+from agent_git.sharing.send import send
 from agent_git.sources.peer_notes import REFS as PEER_REFS
 from agent_git.triggers.catch_up import Wanted, catch_up, with_project
 from agent_git.views.summary import backfill_summary

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from agent_git.cli.spec import Json
+from agent_git.install import checkup
 from agent_git.project import Project
 from agent_git.query import health
-from agent_git.triggers import checkup
 from agent_git.triggers.catch_up import Wanted, catch_up, with_project
 from agent_git.views.terminal import Screen, print_json, safe
 

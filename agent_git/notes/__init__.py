@@ -1,1 +1,1 @@
-"""The format of notes, their storage and their sharing."""
+"""The format of notes, and where they are kept."""

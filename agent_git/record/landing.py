@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from agent_git.git.repo import Commit, Repo
 from agent_git.model import UserError
-from agent_git.notes.outbox import records
-from agent_git.notes.remote import Remote
 from agent_git.notes.store import REF, union
 from agent_git.project import Project
+from agent_git.sharing.outbox import records
+from agent_git.sharing.remote import Remote
 
 
 class Landing(NamedTuple):

@@ -9,10 +9,10 @@ import threading
 import time
 import zlib
 
+from agent_git.capture import payloads as agent_events
+from agent_git.capture.payloads import Event, Payload
 from agent_git.sources import agent_hooks
 from agent_git.sources.fields import entries
-from agent_git.triggers import agent_events
-from agent_git.triggers.agent_events import Event, Payload
 
 MAX_SECONDS = 10
 KEPT_DAYS = 90
@@ -49,7 +49,7 @@ def handle(agent: str, phase: str, payload: Payload) -> None:
 
 
 def _before_command(event: Event, command: str) -> None:
-    from agent_git.triggers import agent_snapshot
+    from agent_git.capture import snapshots as agent_snapshot
 
     path = _snapshot_path(event)
     if os.path.exists(path):
@@ -72,12 +72,12 @@ def _after_command(event: Event, command: str) -> None:
     if event.seconds is not None:
         since = max(started, event.call.time - event.seconds - _SLACK_SECONDS)
     event = event._replace(call=event.call._replace(time=started), folders=folders)
-    from agent_git.triggers import agent_snapshot
+    from agent_git.capture import snapshots as agent_snapshot
 
     for root, snapshot in snapshots.items():
         if changes := agent_snapshot.changes(root, snapshot, command, since):
+            from agent_git.capture import credit as agent_credit
             from agent_git.sources import shell
-            from agent_git.triggers import agent_credit
 
             model = event.call.model or agent_events.logged_model(event)
             event = event._replace(call=event.call._replace(model=model))

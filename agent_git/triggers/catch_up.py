@@ -136,7 +136,7 @@ def with_project(
     repo = Repo(folder)
     try:
         if reading and os.path.exists(os.path.join(repo.state_dir, INVITED)):
-            from agent_git.triggers.everywhere import accept_invitation
+            from agent_git.install.everywhere import accept_invitation
 
             accept_invitation(repo, just_committed=False)  # no hook has run in this clone yet
         try:
@@ -161,7 +161,7 @@ def _run(
     index = connect(repo.state_dir)
     try:
         if index.persistent and index.get("journal") is None:
-            from agent_git.triggers.installing import restore
+            from agent_git.install.installing import restore
 
             restore(repo)  # more than the index may have been lost
         return job(Project(repo, index))

@@ -5,11 +5,11 @@ import shlex
 import sys
 
 from agent_git.git.repo import Repo, read_text
+from agent_git.install import hook_files, installing
+from agent_git.install.receipt import Receipt
 from agent_git.project import INSTALLED, Project
 from agent_git.record import journal
-from agent_git.triggers import hook_files, installing
 from agent_git.triggers.catch_up import first_backfill, with_project
-from agent_git.triggers.receipt import Receipt
 from agent_git.views.summary import backfill_summary
 
 _HINT = """agent: commits are recorded one commit late. To record them at once, rebases too, add

@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from agent_git.git.repo import Repo
-from agent_git.notes.remote import Remote
-from agent_git.notes.send import has_news, send
 from agent_git.project import Project
+from agent_git.sharing.in_progress import fetched_without_notes, pending_push
+from agent_git.sharing.remote import Remote
+from agent_git.sharing.send import has_news, send
 from agent_git.triggers.catch_up import Wanted, catch_up, with_project
-from agent_git.triggers.in_progress import fetched_without_notes, pending_push
 from agent_git.views.terminal import safe
 
 # Longer than a commit waits: a connection takes seconds, and CI may want the notes at once.

@@ -41,7 +41,7 @@ def _hand_over() -> None:
 
 def _is_recording(project: Project, hook: str | None) -> bool:
     if not project.installed:
-        from agent_git.triggers.everywhere import accept_invitation
+        from agent_git.install.everywhere import accept_invitation
 
         return accept_invitation(project.repo, hook == "post-commit")
     return True

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from agent_git.triggers.in_progress import _flags
+from agent_git.sharing.in_progress import _flags
 from tests.scratch import function
 from tests.sharing.team import REF, annotate, every_object, noted, noted_commit, script
 

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from agent_git.install import agent_settings
 from agent_git.model import Conversation, Edit, Hunk, Skip
 from agent_git.sources import agent_hooks, registry
 from agent_git.sources.fields import UNREADABLE
 from agent_git.sources.protocol import Scope
-from agent_git.triggers import agent_hook, agent_settings
+from agent_git.triggers import agent_hook
 
 BASE = "".join(f"line {number} of the file\n" for number in range(9))
 GENERATE = "seq 71 72 > new.txt"

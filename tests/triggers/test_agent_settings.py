@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from agent_git.triggers import agent_settings
+from agent_git.install import agent_settings
 
 THEIRS = (
     b'{ "env": {"A": "\xc3\xa9"},\r\n\t"hooks": {"SessionEnd": [{"hooks": []}], "PreToolUse": []}}'

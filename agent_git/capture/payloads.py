@@ -91,7 +91,7 @@ def new_id() -> str:
 
 
 def _cursor_edit(call: Call, payload: Payload) -> Edit:
-    from agent_git.triggers.agent_snapshot import read_text
+    from agent_git.capture.snapshots import read_text
 
     edit = Edit(call, _path(payload["file_path"]))
     changes = payload["edits"]

@@ -8,12 +8,13 @@ from contextlib import suppress
 
 import agent_git
 from agent_git.git.repo import Repo, read_text
+from agent_git.install import hook_files, managers
+from agent_git.install.hook_files import ALL_HOOKS, HOOKS
+from agent_git.install.receipt import Receipt
 from agent_git.model import UserError
 from agent_git.project import INSTALLED, INVITED
 from agent_git.record import journal
-from agent_git.triggers import hook_files, managers, sharing
-from agent_git.triggers.hook_files import ALL_HOOKS, HOOKS
-from agent_git.triggers.receipt import Receipt
+from agent_git.sharing import settings as sharing
 
 _EXCLUDE_NOTE = "# git-agent-blame"
 

@@ -6,13 +6,13 @@ from contextlib import suppress
 
 from agent_git.git import process
 from agent_git.git.repo import Repo, read_text
+from agent_git.install import hook_files, installing
+from agent_git.install.receipt import Receipt
 from agent_git.model import Edit
 from agent_git.progress import track
 from agent_git.project import INSTALLED, INVITED
 from agent_git.sources import agent_hooks, registry
 from agent_git.sources.protocol import Scope
-from agent_git.triggers import hook_files, installing
-from agent_git.triggers.receipt import Receipt
 
 _SETTING = "init.templateDir"
 

@@ -3,8 +3,8 @@
 from agent_git.git.process import GitError
 from agent_git.git.repo import Repo
 from agent_git.model import UserError
-from agent_git.notes.remote import Remote, refspec
 from agent_git.project import Project
+from agent_git.sharing.remote import Remote, refspec
 from agent_git.views.terminal import safe
 
 SETTING = "agent.share"

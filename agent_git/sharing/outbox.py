@@ -7,8 +7,8 @@ from agent_git.git import notes as git_notes
 from agent_git.git.repo import Repo
 from agent_git.index.database import Index
 from agent_git.notes.format import parse_record
-from agent_git.notes.remote import Remote
 from agent_git.notes.store import is_ours, union
+from agent_git.sharing.remote import Remote
 
 
 class Level(NamedTuple):

@@ -5,13 +5,13 @@ import re
 import time
 from collections.abc import Iterator
 
+from agent_git.capture.payloads import Event, is_logged, new_id
+from agent_git.capture.snapshots import Change
 from agent_git.git.paths import matches
 from agent_git.model import Edit, Touch
 from agent_git.sources import shell
 from agent_git.sources.shell.programs import program, unwrap
 from agent_git.sources.shell.syntax import parse
-from agent_git.triggers.agent_events import Event, is_logged, new_id
-from agent_git.triggers.agent_snapshot import Change
 
 # These write only where the command says. Any other change is git's doing or a person's.
 _PLAIN = """

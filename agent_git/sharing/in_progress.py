@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from agent_git.git.repo import Repo, read_text
+from agent_git.install.hook_files import write
 from agent_git.notes.store import REF
-from agent_git.triggers.hook_files import write
-from agent_git.triggers.sharing import shared
+from agent_git.sharing.settings import shared
 
 _TAKE_A_VALUE = ("-o", "--push-option", "--repo", "--receive-pack", "--exec")
 

@@ -6,12 +6,13 @@ import subprocess
 from collections.abc import Iterator
 
 from agent_git.git.repo import Repo, read_text
-from agent_git.notes.remote import Remote, refspec
-from agent_git.notes.send import has_news
+from agent_git.install import hook_files, installing, managers
+from agent_git.install.hook_files import HOOKS
 from agent_git.project import INVITED, Project
 from agent_git.query.health import Check, problem
-from agent_git.triggers import hook_files, installing, managers, sharing
-from agent_git.triggers.hook_files import HOOKS
+from agent_git.sharing import settings as sharing
+from agent_git.sharing.remote import Remote, refspec
+from agent_git.sharing.send import has_news
 
 _INSTALL = "git agent install"
 _PROBE_SECONDS = 60

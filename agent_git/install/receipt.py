@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from agent_git.git import process
 from agent_git.git.repo import read_text
-from agent_git.triggers.hook_files import write
+from agent_git.install.hook_files import write
 
 
 class Receipt:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from agent_git.git.repo import Repo, read_text
-from agent_git.triggers.hook_files import HOOKS, is_ours
+from agent_git.install.hook_files import HOOKS, is_ours
 
 CALL = "agent-git/hooks/"  # in every snippet: the scripts that they run are kept there
 

@@ -1,0 +1,1 @@
+"""Live capture: what agents' hooks see that their logs do not show."""

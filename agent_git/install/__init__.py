@@ -1,0 +1,1 @@
+"""Putting our hooks into git and into agents, keeping them working, and taking them out."""

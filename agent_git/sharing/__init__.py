@@ -1,0 +1,1 @@
+"""Sending notes to remotes, and fetching theirs."""
