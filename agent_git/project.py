@@ -26,6 +26,28 @@ class Project:
         return self.ledger.graph
 
     @property
+    def roots(self) -> tuple[str, ...]:
+        """The top folder of each worktree, past ones too."""
+        return tuple(dict.fromkeys((*self.repo.worktrees.values(), *self.index.get("roots", ()))))
+
+    @property
+    def own_emails(self) -> set[str]:
+        """The addresses whose commits are the user's."""
+        config = self.repo.config
+        emails = [*config.get("user.email", [])[-1:], *config.get("agent.email", [])]
+        emails += [os.environ[name] for name in ("GIT_AUTHOR_EMAIL", "EMAIL") if name in os.environ]
+        return {email.lower() for email in emails}
+
+    @property
+    def lacks_objects(self) -> bool:
+        """Say whether a partial clone has had to do without objects that an answer may need."""
+        return self.repo.is_partial and (self.repo.has_missed_objects or self.ledger.gap_count > 0)
+
+    @property
+    def is_incomplete(self) -> bool:
+        return bool(self.repo.shallow) or self.lacks_objects
+
+    @property
     def installed(self) -> bool:
         return os.path.exists(os.path.join(self.repo.state_dir, INSTALLED))
 
@@ -33,8 +55,8 @@ class Project:
 class Authorship:
     """Answers, for the origin of a line, where it began and who wrote it."""
 
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, project: Project, corrections: bool = True) -> None:
+        self._project, self._corrections = project, corrections
         self._versions: dict[int, Version] = {}
         self._verdicts: dict[int, list[Verdict | None]] = {}
         self._assumed: dict[int, Mapping[int, Verdict]] = {}
@@ -74,7 +96,8 @@ class Authorship:
         if version.id not in self._verdicts:
             note = self._project.notes[self._project.graph[version.node].commit]
             new = version.detail.new
-            self._verdicts[version.id] = note.lines(version.path, new[-1][1] if new else 0)
+            length = new[-1][1] if new else 0
+            self._verdicts[version.id] = note.lines(version.path, length, self._corrections)
         return self._verdicts[version.id]
 
     def assume(self, version: int, verdicts: Mapping[int, Verdict]) -> None:

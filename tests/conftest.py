@@ -3,7 +3,9 @@ import sys
 
 import pytest
 
+from tests.released import Released, build_wheels
 from tests.scratch import Scratch
+from tests.sharing.team import Team
 
 KEPT = ("PATH", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST", "SSL_CERT_FILE")
 
@@ -49,3 +51,19 @@ def quiet_repo(plain_repo):
     plain_repo.agent("install")
     plain_repo.git("config", "core.hooksPath", os.devnull)
     return plain_repo
+
+
+@pytest.fixture
+def team(tmp_path, home):
+    return Team(tmp_path, home)
+
+
+@pytest.fixture(scope="session")
+def wheels(tmp_path_factory):
+    return build_wheels(tmp_path_factory.mktemp("wheels"))
+
+
+@pytest.fixture
+def released(tmp_path, home, wheels, monkeypatch):
+    """Until `released.upgrade()`, `git agent` is the first release."""
+    return Released(tmp_path / "environment", wheels, monkeypatch)

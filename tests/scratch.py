@@ -6,9 +6,13 @@ import itertools
 import json
 import os
 import re
+import shutil
 import subprocess
+import time
 from datetime import UTC, datetime
 from pathlib import Path
+
+import pytest
 
 from agent_git.cli.main import run
 
@@ -24,6 +28,24 @@ def function(name, count=3):
     """Source text that no other name's has a line in common with."""
     body = (f"    {name}_value_{n} = compute_{name}(step={n})" for n in range(count - 1))
     return lines(f"def {name}_handler(request):", *body)
+
+
+def need(program):
+    if not shutil.which(program):
+        pytest.skip(f"needs {program}")
+
+
+def git_version():
+    words = subprocess.check_output(["git", "version"], text=True).split()
+    return tuple(int(part) for part in words[2].split(".")[:2])
+
+
+def eventually(look, seconds=30):
+    """Wait for a process in the background, and return the first true value that `look` gives."""
+    deadline = time.monotonic() + seconds
+    while not (found := look()) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return found
 
 
 class Clock:

@@ -36,6 +36,9 @@ def decide(said: Testimony) -> Verdict | None:
         stated_human = HUMAN
     # Text that is only like an agent's was changed by a person, unless a command may have done it.
     alike = (found.verdict for found in (said.logs, said.replaced, said.similar) if found)
+    # The commit that this one replaces may have had a correction of the same text taken back.
+    if replaced and similar and similar.corrected:
+        similar = None
     ranked = (
         *(verdict for verdict in (replaced, similar) if verdict and verdict.corrected),
         *(replaced, stated_human, _exact(said.logs), said.positions, similar, said.bot),

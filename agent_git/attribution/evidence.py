@@ -31,7 +31,7 @@ class Writing:
         self.name, self.path, self.time, self.verdict, self.steps = name, path, time, verdict, steps
         self.proposed: bytes | None = None
         self.moved_from: str | None = None
-        self.remaining: Counter[bytes] | None = None  # what ancestors have not spent
+        self.remaining: Counter[int] | None = None  # checksums of what ancestors have not spent
         self.used_before = False  # an ancestor holds some of it
         self.stale = False  # the file has been committed since, without it
         self.committed = False  # a commit outside this history holds some of it

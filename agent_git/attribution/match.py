@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
+from zlib import crc32
 
 from agent_git.attribution.evidence import Draft, Mark, Writing
 from agent_git.attribution.gaps import Gaps
@@ -213,7 +214,7 @@ def _moved(
                 yield writing, targets[path]
 
 
-def remaining(writing: Writing, home: Target | None) -> tuple[Counter[bytes], bool] | None:
+def remaining(writing: Writing, home: Target | None) -> tuple[Counter[int], bool] | None:
     """Return what a commit leaves of a writing, and whether it used any; None if untouched."""
     used = _present(writing)
     left = [mark for mark in writing.marks if mark.live]
@@ -227,7 +228,7 @@ def remaining(writing: Writing, home: Target | None) -> tuple[Counter[bytes], bo
     removed = any(m.withdrawn and not (m.remover and m.remover.blind) for m in writing.marks)
     if not used and not removed and not (home and (writing.blind or not writing.marks)):
         return None
-    counts = Counter(mark.key for mark in left)
-    if writing.late and (not used or any(map(has_words, counts))):
+    has_worded_left = any(has_words(mark.key) for mark in left)
+    if writing.late and (not used or has_worded_left):
         return None  # after a rebase, it may belong to a commit that is still to come
-    return (counts if any(map(has_words, counts)) else Counter()), used
+    return Counter(crc32(mark.key) for mark in left if has_worded_left), used

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
+from zlib import crc32
 
 from agent_git.attribution.evidence import Draft, Mark, Step, Writing, around, unix, windows
 from agent_git.attribution.similarity import similarity
@@ -184,11 +185,11 @@ class Replay:
                     verdict = piece.verdicts[j] if piece.verdicts else writing.verdict
                     if verdict and proposed is not None:
                         verdict = _as_accepted(verdict, key, proposed)
-                    if verdict and (budget is None or budget[key] > 0):
+                    if verdict and (budget is None or budget[crc32(key)] > 0):
                         draft.marks[j] = mark = Mark(key, verdict, writing)
                         writing.marks.append(mark)
                         if budget is not None:
-                            budget[key] -= 1
+                            budget[crc32(key)] -= 1
                 _link_successors(sheet, piece, draft, kept)
                 sheet.put(piece, draft, kept)
                 applied.append((draft, written))

@@ -87,6 +87,9 @@ def warn_of_gaps(project: Project) -> None:
         print(f"agent: skipped {project.notes.skipped} unreadable lines in notes", file=sys.stderr)
     if project.repo.shallow:
         print("agent: this clone is shallow, so the result is partial", file=sys.stderr)
+    elif project.lacks_objects:
+        cause = "this clone lacks objects that could not be fetched"
+        print(f"agent: {cause}, so the result is partial", file=sys.stderr)
 
 
 def blame(

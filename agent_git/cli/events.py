@@ -13,7 +13,7 @@ from agent_git.project import Project
 from agent_git.retention import event_store, schedule, telemetry
 from agent_git.retention.event_store import Event, Source
 from agent_git.retention.funnel import funnel
-from agent_git.triggers.catch_up import Wanted, catch_up, with_project
+from agent_git.triggers.catch_up import Wanted, catch_up, send_owed_notes, with_project
 from agent_git.triggers.watch import Alarm
 from agent_git.views import events as view
 from agent_git.views.terminal import Screen, print_json
@@ -46,7 +46,7 @@ def events(as_json: Json = False) -> None:
             screen = Screen(project.repo)
             screen.show(view.as_text(screen, found, funnel(project.index, found), waiting))
 
-    with_project(job, reading=False)
+    with_project(job, reading=False, fetching=False)
 
 
 class _Rounds:
@@ -67,6 +67,7 @@ class _Rounds:
     def run(self, closing: Source | None) -> tuple[list[Event], view.Waiting]:
         def job(project: Project) -> tuple[list[Event], view.Waiting]:
             catch_up(project, Wanted(sweep=bool(closing)))
+            send_owed_notes(project)
             with event_store.opened(project.repo.state_dir) as store:
                 schedule.settle(project, store, self._delay, self._started, closing)
                 new = self._unshown(store)
@@ -74,7 +75,7 @@ class _Rounds:
                     self._send_at = time.time() + _RESEND_SECONDS
                 return new, event_store.pending(store)
 
-        return with_project(job, reading=False)
+        return with_project(job, reading=False, fetching=False)
 
 
 def watch(

@@ -18,8 +18,7 @@ def _dispatch(words: list[str]) -> int:
         from agent_git.triggers import worker
 
         progress.enabled = False
-        sys.argv[1:] = words[1:]
-        worker.main()
+        worker.main(words[1:])
     if words[:1] and words[0] in _QUICK:
         command = spec.load(words[0])
         if (values := spec.parse_quickly(command, words[1:])) is not None:

@@ -2,19 +2,23 @@
 
 import os
 import re
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated
 
 from agent_git.cli.blame import lines_of
 from agent_git.cli.spec import Argument, Option
+from agent_git.git.repo import Commit
 from agent_git.model import KINDS, Kind, UserError, Verdict
 from agent_git.project import Project
+from agent_git.query.blame import Line
 from agent_git.query.counts import counted
 from agent_git.record.correct import correct
 from agent_git.retention import notes as retention_notes
 from agent_git.triggers.catch_up import Wanted, branch_commits, catch_up, with_project
 from agent_git.views.summary import backfill_summary
+from agent_git.views.table import plural
 from agent_git.views.terminal import safe
 
 
@@ -72,6 +76,35 @@ def _kind_and_files(
     return KINDS[KINDS.index(kind)], files
 
 
+def _kinds(counts: Counter[str]) -> str:
+    return ", ".join(f"{counts[kind]:,} {kind}" for kind in KINDS if counts[kind])
+
+
+def _selected(
+    project: Project, commit: Commit | None, file: str, ranges: Sequence[str]
+) -> tuple[str, list[Line]]:
+    """Read FILE[:A-B], and return its path and lines."""
+    extent = None if os.path.lexists(file) else re.fullmatch(r"(.+):(\d+)(?:[-,](\d+))?", file)
+    wanted = [f"{extent[2]},{extent[3] or extent[2]}"] if extent else ranges
+    path = project.repo.path(extent[1] if extent else file)
+    return path, lines_of(project, commit, path, wanted)
+
+
+def _undo(
+    project: Project, commit: Commit | None, files: Sequence[str], ranges: Sequence[str]
+) -> None:
+    before = [_selected(project, commit, file, ranges) for file in files]
+    correct(project, [(*line.began, None) for _, lines in before for line in lines if line.began])
+    for file, (path, old) in zip(files, before, strict=True):
+        new = _selected(project, commit, file, ranges)[1]
+        pairs = [pair for pair in zip(old, new, strict=True) if pair[0].verdict != pair[1].verdict]
+        if pairs:
+            now = _kinds(Counter(line.verdict.kind for _, line in pairs))
+            print(f"{safe(path)}: {plural(len(pairs), 'line')} no longer marked; now {now}")
+        else:
+            print(f"{safe(path)}: no marked lines, so nothing changed")
+
+
 def mark(
     words: Annotated[
         Sequence[str], Argument("KIND FILE[:A-B]...", "KIND is ai, mixed, human or unknown.")
@@ -87,41 +120,47 @@ def mark(
         str | None,
         Option("--rev", metavar="REV", help="Number lines as in REV, not the working file."),
     ] = None,
+    undo: Annotated[
+        bool, Option("--undo", help="Without KIND: return the lines to what the evidence says.")
+    ] = False,
     kind: Annotated[str | None, Option("--kind", help="KIND, as an option.", hidden=True)] = None,
 ) -> None:
     """Correct who wrote a file or some lines. This outranks all other evidence."""
+    if undo:
+        words = [word for word in words if word not in KINDS or os.path.lexists(word)]
+        if not words or kind or agent or model:
+            raise UserError("usage: git agent mark --undo FILE[:A-B]...")
+        with_project(
+            lambda project: _undo(
+                project, project.repo.resolve(revision) if revision else None, words, ranges
+            ),
+            reading=False,
+        )
+        return
     chosen, files = _kind_and_files(words, kind, agent)
     if chosen in ("human", "unknown") and (agent or model):
         raise UserError(f"{chosen} lines have no agent or model")
 
     def job(project: Project) -> None:
-        commit, places, counts = (
-            project.repo.resolve(revision) if revision else None,
-            [],
-            Counter[str](),
-        )
+        commit = project.repo.resolve(revision) if revision else None
+        places, were = [], dict[str, Counter[str]]()
         for file in files:
-            extent = (
-                None if os.path.lexists(file) else re.fullmatch(r"(.+):(\d+)(?:[-,](\d+))?", file)
-            )
-            wanted = [f"{extent[2]},{extent[3] or extent[2]}"] if extent else ranges
-            path = project.repo.path(extent[1] if extent else file)
-            for line in lines_of(project, commit, path, wanted):
+            path, lines = _selected(project, commit, file, ranges)
+            for line in lines:
                 if not line.began:
                     raise UserError(f"{path}:{line.number} is not committed yet; commit it first")
-                kept = (
-                    line.verdict if agent in (None, line.verdict.agent) else Verdict(chosen, agent)
-                )
-                places.append(
-                    (
-                        *line.began,
-                        kept._replace(kind=chosen, model=model or kept.model, corrected=True),
-                    )
-                )
-                counts[path] += 1
+                is_same_agent = agent in (None, line.verdict.agent)
+                kept = line.verdict if is_same_agent else Verdict(chosen, agent)
+                verdict = kept._replace(kind=chosen, model=model or kept.model, corrected=True)
+                places.append((*line.began, verdict))
+                were.setdefault(path, Counter())[line.verdict.kind] += 1
         correct(project, places)
         retention_notes.update(project)
-        for path, count in counts.items():
-            print(f"{safe(path)}: {count} line{'s' * (count != 1)} marked {chosen}")
+        for path, counts in were.items():
+            marked = f"{plural(counts.total(), 'line')} marked {chosen}"
+            print(f"{safe(path)}: {marked}; before: {_kinds(counts)}")
+        options = ["--rev", commit.id[:12]] if commit else []
+        options += [f"-L{lines}" for lines in ranges]
+        print(safe(f"To take that back: git agent mark --undo {shlex.join([*options, *files])}"))
 
     with_project(job, reading=False)

@@ -52,8 +52,8 @@ def _markdown(scope: Scope) -> str:
     def job(project: Project, name: str) -> str:
         asked = branch(project.repo, scope.revisions)
         _cover(project, asked.commits, asked.tip)
-        heading, shallow = name if len(scope.folders) > 1 else None, bool(project.repo.shallow)
-        return "".join(f"{line}\n" for line in summary(review(project, asked), heading, shallow))
+        heading, found = name if len(scope.folders) > 1 else None, review(project, asked)
+        return "".join(f"{line}\n" for line in summary(found, heading, project.is_incomplete))
 
     return "\n".join(scope.each(job))
 

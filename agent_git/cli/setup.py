@@ -4,13 +4,18 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Annotated
 
 from agent_git.cli.spec import Option
+from agent_git.git.repo import Repo
+from agent_git.git.worktrees import worktree_of
+from agent_git.index import database
 from agent_git.install import agent_settings, everywhere, installing
 from agent_git.install.receipt import Receipt
 from agent_git.model import UserError
-from agent_git.project import Project
+from agent_git.project import INSTALLED, Project
+from agent_git.record import erase
 from agent_git.sharing import settings as sharing
 from agent_git.sources import agent_hooks as captured
 from agent_git.triggers.catch_up import catch_up, first_backfill, with_project
@@ -42,6 +47,7 @@ def _install_here(project: Project, share: Sequence[str] = ()) -> Iterator[str]:
 
 
 def _uninstall_here(project: Project) -> Iterator[str]:
+    project.repo.may_fetch = False
     if project.installed:
         with suppress(UserError):  # whatever is wrong must not keep us installed
             catch_up(project)  # afterwards, nothing would show which commits were watched
@@ -49,6 +55,22 @@ def _uninstall_here(project: Project) -> Iterator[str]:
     if Receipt(project.repo.state_dir)["agents"] and not everywhere.receipt()["agents"]:
         yield from _unhook_agents(Receipt(project.repo.state_dir))
     yield from installing.uninstall(project.repo)
+    erase.erase_captures(project, everything=True)
+    project.index.close()
+    database.discard(project.repo.state_dir)
+
+
+def _erase_unused_captures() -> None:
+    """With the agents' hooks gone, only a repository that still records needs what they saw."""
+
+    @cache
+    def is_recording(top: str | None) -> bool:
+        with suppress(UserError):
+            return bool(top) and os.path.exists(os.path.join(Repo(top).state_dir, INSTALLED))
+        return False
+
+    captured.erase(lambda edit: "keep" if is_recording(worktree_of(edit.path)) else "drop")
+    captured.erase_snapshots()
 
 
 def _in_each(folders: Iterable[str], act: Callable[[Project], Iterator[str]]) -> None:
@@ -81,6 +103,7 @@ def _unhook_agents(receipt: Receipt) -> list[str]:
         users.put("receipts", others)
         return ["The agents' hooks stay for other repositories; `uninstall --global` removes them."]
     users.discard()
+    _erase_unused_captures()
     return agent_settings.uninstall()
 
 
@@ -117,11 +140,12 @@ def install(
 
 
 def uninstall(everything: Global = False) -> None:
-    """Stop recording, and put hooks and settings back. Notes are kept."""
+    """Stop recording, and put hooks and settings back. Notes and events are kept."""
     if everything:
         _in_each(everywhere.receipt()["repositories"], _uninstall_here)
         _say(agent_settings.uninstall())
         _hook_users().discard()
+        _erase_unused_captures()
         _say(everywhere.stop_inviting())
     else:
         with_project(lambda project: _say(_uninstall_here(project)), reading=False)

@@ -31,7 +31,7 @@ def show(
         catch_up(project, Wanted(tips=[commit], since=commit.committed))
         files = query.show(project, commit, selector(repo, paths))
         if as_json:
-            print_json(view.as_json(commit, files, bool(repo.shallow)))
+            print_json(view.as_json(commit, files, project.is_incomplete))
         else:
             screen = Screen(repo)
             screen.show(view.as_text(screen, repo, commit, files))

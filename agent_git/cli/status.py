@@ -33,21 +33,24 @@ def status(as_json: Json = False) -> None:
         recent = (f"--max-count={_RECENT_COMMITS}",)
         commits = repo.rev_list("HEAD", options=recent) if repo.commit("HEAD") else []
         catch_up(project, Wanted.covering(repo, commits)._replace(sweep=True))
-        total, causes = health.unknown_lines(project, commits)
+        unknown = health.unknown_lines(project, commits)
         checks += [*health.logs(project), *health.records(project), *checkup.remotes(project)]
-        checks += [*health.notes(project, commits), *health.unknown(total, causes)]
+        checks += [
+            *health.notes(project, commits),
+            *health.unknown(unknown, checkup.hints(project, unknown)),
+        ]
         if as_json:
             print_json(
                 {
                     "ok": not any(check.problem for check in checks),
                     "installed": project.installed,
                     "checks": [check._asdict() for check in checks],
-                    "lines": total,
-                    "unknown": causes,
+                    "lines": unknown.total,
+                    "unknown": unknown.causes,
                 }
             )
         else:
             screen = Screen(repo)
             screen.show(_as_text(screen, checks))
 
-    with_project(job)
+    with_project(job, fetching=False)

@@ -2,11 +2,15 @@
 
 import os
 from collections.abc import Sequence
+from subprocess import Popen
 from typing import NamedTuple
 
 from agent_git.git import process
 from agent_git.git.diff import unquote
+from agent_git.git.process import GitError
 from agent_git.git.repo import Repo
+
+_MAX_ENDS = 200  # the newest hide nearly all others, and a command line has a limit
 
 
 class Blamed(NamedTuple):
@@ -23,18 +27,43 @@ class Blame:
     """Starts at once, so that git works while the caller does."""
 
     def __init__(self, repo: Repo, commit: str | None, path: str, ranges: Sequence[str]) -> None:
-        self._process = repo.start(
+        self._repo, self._commit, self._path, self._ranges = repo, commit, path, ranges
+        self._process = self._start()
+
+    def _start(self, ends: Sequence[str] = (), may_fetch: bool = False) -> "Popen[bytes]":
+        """Blame back to the commits `ends`. Left to itself, git fetches each version singly."""
+        return self._repo.start(
             *("blame", "--porcelain", "-w", "--no-ignore-revs-file", "--no-textconv"),
-            *(f"-L{lines}" for lines in ranges),
-            *([commit] if commit else []),
-            *("--", path),
+            *(f"-L{lines}" for lines in self._ranges),
+            *([self._commit] if self._commit else []),
+            *(f"^{end}" for end in ends[:_MAX_ENDS]),
+            *("--", self._path),
+            env=None if may_fetch else process.NO_FETCHING,
         )
+
+    def _output(self) -> bytes:
+        repo, tip = self._repo, self._commit or "HEAD"
+        try:
+            return process.finish(self._process)
+        except GitError:
+            if not repo.is_partial or not repo.commit(tip):
+                raise
+        from agent_git.git.partial import prepare_blame
+
+        ends = prepare_blame(repo, tip, self._path)
+        try:
+            output = process.finish(self._start(ends, may_fetch=True))
+        except GitError:  # some other object is missing, so go no further back than the tip
+            ends = [tip]
+            output = process.finish(self._start(ends))
+        repo.has_missed_objects |= bool(ends)
+        return output
 
     def lines(self) -> list[Blamed]:
         found = []
         details: dict[bytes, dict[bytes, bytes]] = {}
         described: dict[bytes, tuple[str | None, str, int, str]] = {}
-        rows = iter(process.finish(self._process).split(b"\n")[:-1])
+        rows = iter(self._output().split(b"\n")[:-1])
         for header in rows:
             commit, origin, number = header.split(b" ")[:3]
             row = next(rows)

@@ -99,9 +99,10 @@ def between(repo: Repo, pairs: Sequence[tuple[str, str | None]]) -> Iterator[lis
         yield from diffs
 
 
-def uncommitted(repo: Repo) -> list[FileDiff]:
-    """Diff the tracked files of the working tree against HEAD."""
-    return next(_parse(repo.stream("diff-index", *_OPTIONS, "HEAD", "--")))
+def uncommitted(repo: Repo, staged: bool = False) -> list[FileDiff]:
+    """Diff the tracked files of the working tree, or else what is staged, against HEAD."""
+    side = ["--cached"] if staged else []
+    return next(_parse(repo.stream("diff-index", *_OPTIONS, *side, "HEAD", "--")))
 
 
 def split_lines(content: bytes) -> list[bytes]:

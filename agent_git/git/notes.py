@@ -9,7 +9,9 @@ from agent_git.git.process import GitError
 from agent_git.git.repo import Repo, read_text
 
 LIST_TIPS = ("for-each-ref", "--format=%(objecttype) %(refname) %(objectname)", "refs/notes/")
+_MESSAGE = "chore: update line attribution notes"  # some servers want a conventional subject
 _ATTEMPTS = 30
+_FEW_COMMITS = 50  # for more, listing a whole notes tree is quicker than naming paths in it
 _STALE_LOCK_SECONDS = 2  # git holds a ref's lock for about a millisecond
 
 
@@ -23,8 +25,47 @@ def tips(repo: Repo) -> dict[str, str]:
     return {ref: tip for kind, ref, tip in (row.split(" ") for row in rows) if kind == "commit"}
 
 
-def read(repo: Repo, refs: Iterable[str], commits: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-    """Yield each noted commit with its notes from all `refs`. Absent commits are skipped."""
+def _read_blobs(repo: Repo, ref: str, commits: set[str]) -> Iterator[tuple[str, bytes | None]]:
+    """Read notes one at a time, since `git log` stops at one that a partial clone lacks."""
+    fanned_out = [p for c in commits for p in (c, f"{c[:2]}/{c[2:]}", f"{c[:2]}/{c[2:4]}/{c[4:]}")]
+    paths = fanned_out if len(commits) <= _FEW_COMMITS else []
+    for entry in repo.lines("ls-tree", "-r", "--full-tree", ref, "--", *paths):
+        about, _, path = entry.partition("\t")
+        if (commit := path.replace("/", "")) in commits:
+            found = repo.read(about.split()[2])
+            yield commit, found[1] if found else None
+
+
+def _read_in_partial_clone(
+    repo: Repo, refs: Iterable[str], commits: set[str], to_replace: bool
+) -> dict[str, bytes]:
+    notes: dict[str, bytes] = {}
+    is_whole = True
+    for ref in refs if commits else ():
+        try:
+            for commit, note in _read_blobs(repo, ref, commits):
+                is_whole = is_whole and note is not None
+                if note:
+                    notes[commit] = notes.get(commit, b"") + note.rstrip(b"\n") + b"\n"
+        except GitError:  # a clone may lack trees too
+            is_whole = False
+    if not is_whole:
+        repo.has_missed_objects = True
+        if to_replace:
+            raise GitError("this partial clone lacks a note that would be overwritten")
+    return notes
+
+
+def read(
+    repo: Repo, refs: Iterable[str], commits: Iterable[str], to_replace: bool = False
+) -> Iterator[tuple[str, bytes]]:
+    """Yield each noted commit with its notes from all `refs`. Absent commits are skipped.
+
+    So are notes that a partial clone lacks, unless the caller means `to_replace` them.
+    """
+    if repo.is_partial:
+        yield from _read_in_partial_clone(repo, refs, set(commits), to_replace).items()
+        return
     shown = [f"--notes={ref}" for ref in refs]
     asked = "".join(f"{commit}\n" for commit in commits).encode()
     if not shown or not asked:  # git would show HEAD
@@ -62,15 +103,14 @@ def _identity(repo: Repo) -> str:
     return f"{name.translate(plain)} <{email.translate(plain)}>"
 
 
-def commit(
-    repo: Repo, ref: str | None, tip: str | None, notes: Mapping[str, bytes], message: str
-) -> str:
+def commit(repo: Repo, ref: str | None, tip: str | None, notes: Mapping[str, bytes]) -> str:
     """Put `notes` on top of `tip` and move `ref`, if any, there. Fails if the ref has moved on."""
     ending = b"" if ref else b"reset refs/agent-git/unnamed\n\n"
     ref = ref or "refs/agent-git/unnamed"
+    message = (repo.setting("agent.notesmessage") or _MESSAGE).strip() + "\n"
     header = (
         f"commit {ref}\nmark :1\ncommitter {_identity(repo)} {int(time.time())} +0000\n"
-        f"data <<END\n{message}\nEND\n" + (f"from {tip}\n" if tip else "")
+        f"data {len(os.fsencode(message))}\n{message}" + (f"from {tip}\n" if tip else "")
     )
     script = [os.fsencode(header)]
     # Plain paths, because fast-import's own note command loads every note in the ref.
@@ -102,7 +142,7 @@ def clear_stale_lock(repo: Repo, ref: str) -> None:
 
 
 def update(
-    repo: Repo, ref: str, compose: Callable[[str | None], Mapping[str, bytes]], message: str
+    repo: Repo, ref: str, compose: Callable[[str | None], Mapping[str, bytes]]
 ) -> tuple[str | None, str | None]:
     """Write what `compose` returns, asking again after each lost race; give both tips.
 
@@ -115,7 +155,7 @@ def update(
         if not notes:
             return tip, tip
         try:
-            return tip, commit(repo, ref, tip, notes, message)
+            return tip, commit(repo, ref, tip, notes)
         except GitError as error:
             locked = os.path.exists(os.path.join(repo.common_dir, f"{ref}.lock"))
             if not locked and repo.read(ref) == found and attempt > 1:

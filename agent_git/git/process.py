@@ -22,6 +22,9 @@ _PINNED = (
 _COMMAND = ["git", "--no-optional-locks", *(part for pin in _PINNED for part in ("-c", pin))]
 # A hook inherits these. They describe the command that called it, not ours.
 _DROPPED = {"GIT_INDEX_FILE", "GIT_PREFIX", "GIT_DIFF_OPTS", "GIT_LITERAL_PATHSPECS"}
+# git knows the first of these from 2.45 on, and in some earlier security releases. The second
+# makes any other git fail to connect.
+NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
 class GitError(UserError):

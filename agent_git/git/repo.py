@@ -10,6 +10,13 @@ from agent_git.git import process
 from agent_git.model import UserError
 
 LIST_CONFIG = ("config", "--list", "-z")
+# The user has just answered git's own prompts. A hook fails rather than ask again.
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GCM_INTERACTIVE": "never",
+    "SSH_ASKPASS": "false",
+    "SSH_ASKPASS_REQUIRE": "force",
+}
 
 
 class Commit(NamedTuple):
@@ -34,11 +41,13 @@ def _signature(line: str) -> tuple[str, str, int]:
 
 
 class Repo:
-    def __init__(self, folder: str | None = None) -> None:
+    def __init__(self, folder: str | None = None, git_dir: str | None = None) -> None:
+        """Open the repository at `folder`. `git_dir` overrides the one that a hook inherits."""
         if folder is not None and not os.path.isdir(folder):
             raise UserError(f"no such folder: {folder}")
         asked = ("--git-dir", "--git-common-dir", "--show-prefix", "--show-toplevel")
-        query = process.start("rev-parse", "--path-format=absolute", *asked, cwd=folder)
+        env = {"GIT_DIR": git_dir, "GIT_WORK_TREE": folder or "."} if git_dir else None
+        query = process.start("rev-parse", "--path-format=absolute", *asked, cwd=folder, env=env)
         # The last answer fails in a bare repository, after the others have been given.
         output, errors = query.communicate()
         answers = os.fsdecode(output).split("\n")
@@ -56,10 +65,28 @@ class Repo:
         self.left_out: dict[str, bool] = {}  # what paths.left_out has learnt
         self._reader: subprocess.Popen[bytes] | None = None
         self._begun: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
+        self.may_fetch = False  # whether a partial clone may get the objects that it lacks
+        self.has_missed_objects = False  # some answer was given without objects that it needed
         self._objects()  # git gets ready while we do
 
+    @cached_property
+    def is_partial(self) -> bool:
+        """Say whether this is a partial clone, by the mark that git puts beside such packs."""
+        packs = os.path.join(self.common_dir, "objects", "pack")
+        return os.path.isdir(packs) and any(n.endswith(".promisor") for n in os.listdir(packs))
+
+    def _environment(self, more: Mapping[str, str] | None) -> dict[str, str]:
+        is_held_back = self.is_partial and not self.may_fetch
+        return self._env | (process.NO_FETCHING if is_held_back else {}) | dict(more or {})
+
     def start(self, *args: str, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
-        return process.start(*args, cwd=self._cwd, env=self._env | dict(env or {}))
+        return process.start(*args, cwd=self._cwd, env=self._environment(env))
+
+    def connect(self, *args: str, attended: bool) -> "subprocess.Popen[bytes]":
+        """Start a command that reaches a remote. `attended` lets it ask for a password."""
+        return process.start(
+            *args, cwd=self._cwd, env=self._env | ({} if attended else _NO_PROMPTS)
+        )
 
     def run(
         self,
@@ -81,7 +108,14 @@ class Repo:
     def stream(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
     ) -> Iterator[bytes]:
-        return process.stream(*args, cwd=self._cwd, stdin=stdin, env=self._env | dict(env or {}))
+        try:
+            yield from process.stream(*args, cwd=self._cwd, stdin=stdin, env=self._environment(env))
+        except process.GitError as error:
+            if not self.is_partial:
+                raise
+            raise process.GitError(
+                "this partial clone lacks objects that are needed, and they could not be fetched"
+            ) from error
 
     @property
     def without_index(self) -> dict[str, str]:
@@ -112,8 +146,10 @@ class Repo:
         return dict(line.split(" ") for line in listed)
 
     def _objects(self) -> "subprocess.Popen[bytes]":
+        # We ask for many objects that may not exist, and git would try to fetch each of them.
+        env = self._env | process.NO_FETCHING
         self._reader = self._reader or process.start(
-            "cat-file", "--batch", cwd=self._cwd, env=self._env, stderr=subprocess.DEVNULL
+            "cat-file", "--batch", cwd=self._cwd, env=env, stderr=subprocess.DEVNULL
         )
         return self._reader
 

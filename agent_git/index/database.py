@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-_VERSION = 1
+_VERSION = 2
 _WAIT_SECONDS = 3600
 _SCHEMA = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value);
@@ -16,9 +16,11 @@ CREATE TABLE logs (path BLOB PRIMARY KEY, source, stamp, cursor, relevant);
 CREATE INDEX relevant_logs ON logs (relevant, source);
 CREATE TABLE skips (log, row, reason, UNIQUE (log, row, reason));
 CREATE TABLE conversations (agent, id, log, time, ended, PRIMARY KEY (agent, id, log));
+-- An edit whose text we do not keep has a size in place of a body. If that is because git
+-- ignores its file, it has no signature either.
 CREATE TABLE edits (
     id INTEGER PRIMARY KEY, agent, call, path, conversation, model, time, root, moved_from,
-    detail, signature, body, UNIQUE (call, agent, path)
+    detail, signature, body, size, log, was_committed, UNIQUE (call, agent, path)
 );
 CREATE INDEX edits_by_path ON edits (path, time);
 CREATE INDEX edits_by_time ON edits (time);
@@ -48,6 +50,8 @@ CREATE TABLE versions (
 CREATE INDEX versions_by_path ON versions (path, depth, node);
 CREATE INDEX versions_by_time ON versions (path, committed);
 CREATE INDEX versions_by_node ON versions (node);
+-- Commits of a partial clone whose lines cannot be followed, and the objects that they lack.
+CREATE TABLE gaps (node INTEGER PRIMARY KEY, objects);
 CREATE TABLE origins (version INTEGER PRIMARY KEY, lines);
 CREATE TABLE joined (id INTEGER PRIMARY KEY, members);
 -- What attribution has done, and has still to do.

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from agent_git.git.repo import read_text
 from agent_git.sources import agent_hooks, registry
 
 Settings = dict[str, Any]
@@ -82,6 +83,15 @@ def install() -> list[str]:
 def uninstall() -> list[str]:
     """Remove our hooks, and return lines to print: none if there were none."""
     return _for_each_agent(_uninstall)
+
+
+def lacks_hooks() -> bool:
+    """Say whether `install` would add hooks to some agent on this machine."""
+    for name, agent in _AGENTS.items():
+        folder = registry.folders(name)[0]
+        if os.path.isdir(folder) and _MODULE not in read_text(os.path.join(folder, agent.file)):
+            return True
+    return False
 
 
 def _for_each_agent(act: Callable[[str, str], str | None]) -> list[str]:

@@ -6,26 +6,22 @@ from contextlib import suppress
 
 from agent_git.git import process
 from agent_git.git.repo import Repo, read_text
+from agent_git.git.worktrees import worktree_of
+from agent_git.index import database
 from agent_git.install import hook_files, installing
 from agent_git.install.receipt import Receipt
-from agent_git.model import Edit
+from agent_git.model import Edit, UserError
 from agent_git.progress import track
 from agent_git.project import INSTALLED, INVITED
 from agent_git.sources import agent_hooks, registry
 from agent_git.sources.protocol import Scope
 
 _SETTING = "init.templateDir"
+_HOOKS = (*hook_files.RECORDING_HOOKS, hook_files.GUARD_HOOK)
 
 
 def receipt() -> Receipt:
     return Receipt(os.path.dirname(agent_hooks.folder()), "global.json")
-
-
-def _top(path: str) -> str | None:
-    while not os.path.lexists(os.path.join(path, ".git")):
-        if path == (path := os.path.dirname(path)):
-            return None
-    return path
 
 
 def logged_repositories() -> list[str]:
@@ -46,7 +42,7 @@ def logged_repositories() -> list[str]:
     for source, log in track(logs, "Looking for repositories"):
         with suppress(Exception):  # one unreadable log must hide nothing else
             places.update(f.path for f in source.read(log, {}, scope) if isinstance(f, Edit))
-    tops = {_top(place) for place in places if os.path.isabs(place)}
+    tops = {worktree_of(place) for place in places if os.path.isabs(place)}
     return sorted({os.path.realpath(top) for top in tops if top})
 
 
@@ -79,6 +75,8 @@ def _copy_default_template(folder: str) -> None:
 
 def invite_future_clones() -> Iterator[str]:
     """Add our hooks to the user's template, or to a copy of git's."""
+    if _global_config() == os.devnull:
+        raise UserError("this shell hides your global git config; run this in one of your own")
     kept = receipt()
     personal = _git_config("--global", "--includes", "--type=path", _SETTING)
     template = os.path.realpath(personal or _own_template())
@@ -89,16 +87,25 @@ def invite_future_clones() -> Iterator[str]:
     kept.add("templates", template)
     for name in ("hooks", "agent-git"):
         kept.make_folder(os.path.join(template, name))
-    hook_files.add(os.path.realpath(os.path.join(template, "hooks")))
+    hook_files.add(os.path.realpath(os.path.join(template, "hooks")), _HOOKS)
     hook_files.write(os.path.join(template, "agent-git", INVITED), installing.marker_text())
     yield f"Future clones get our hooks from {template}."
     if folder := _git_config("--global", "--includes", "--type=path", "core.hooksPath"):
         if os.path.isabs(folder):  # where git looks instead; our hook there sees the invitation
             kept.add("hooks", os.path.realpath(folder))
             installing.join(os.path.realpath(folder), kept.path)
-            hook_files.add(os.path.realpath(folder))
+            hook_files.add(os.path.realpath(folder), _HOOKS)
         else:
             yield "core.hooksPath hides them, so run `git agent install` in each new clone."
+
+
+def update_template() -> None:
+    """Bring the scripts that future clones get up to date."""
+    for template in receipt()["templates"]:
+        folder = os.path.realpath(os.path.join(template, "hooks"))
+        if hook_files.outdated(folder):
+            hook_files.remove(folder, hook_files.SHARING_HOOKS)
+            hook_files.add(folder, _HOOKS)
 
 
 def stop_inviting() -> Iterator[str]:
@@ -126,6 +133,7 @@ def accept_invitation(repo: Repo, just_committed: bool) -> bool:
         return False
     if not receipt()["templates"]:
         installing.uninstall(repo)
+        database.discard(repo.state_dir)
         return False
     # git copies the template before it makes `objects`, unless `git init` is run a second time.
     objects = os.path.join(repo.common_dir, "objects", "info")

@@ -3,18 +3,18 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 import agent_git
 from agent_git.git.repo import Repo, read_text
-from agent_git.install import hook_files, managers
-from agent_git.install.hook_files import ALL_HOOKS, HOOKS
+from agent_git.install import hook_files, hooks_folder, lfs, managers
+from agent_git.install.hook_files import ALL_HOOKS, GUARD_HOOK, RECORDING_HOOKS, SHARING_HOOKS
 from agent_git.install.receipt import Receipt
 from agent_git.model import UserError
 from agent_git.project import INSTALLED, INVITED
 from agent_git.record import journal
-from agent_git.sharing import settings as sharing
+from agent_git.sharing.settings import shared
 
 _EXCLUDE_NOTE = "# git-agent-blame"
 
@@ -54,17 +54,6 @@ def activate(repo: Repo, include_latest: bool = False) -> None:
         os.utime(marker, ns=(first.st_atime_ns, first.st_mtime_ns))
 
 
-def hooks_folder(repo: Repo) -> str:
-    asked = repo.lines("rev-parse", "--path-format=absolute", "--git-path", "hooks")
-    return os.path.realpath(asked[0])
-
-
-def lasting_folder(repo: Repo) -> str:
-    """Where a hook stays put: the hooks folder, unless husky generates that."""
-    folder = hooks_folder(repo)
-    return managers.husky_folder(folder) or folder
-
-
 def _within(path: str, folder: str | None) -> bool:
     return folder is not None and path.startswith(os.path.join(folder, ""))
 
@@ -73,7 +62,12 @@ def _in_work_tree(repo: Repo, path: str) -> bool:
     return _within(path, repo.top) and not _within(path, repo.common_dir)
 
 
-def _tracked(repo: Repo, folder: str) -> list[str]:
+def is_private(repo: Repo, folder: str) -> bool:
+    """Say whether a hooks folder belongs to this repository alone."""
+    return _within(folder, repo.common_dir) or _within(folder, repo.top)
+
+
+def tracked_hooks(repo: Repo, folder: str) -> list[str]:
     if not _in_work_tree(repo, folder):
         return []
     paths = [f":(literal){repo.path(os.path.join(folder, hook))}" for hook in ALL_HOOKS]
@@ -93,90 +87,123 @@ def _exclude(repo: Repo, paths: list[str]) -> None:
         hook_files.write(file, wanted)
 
 
-def _folders(repo: Repo, receipt: Receipt) -> list[str]:
-    return [os.path.normpath(os.path.join(repo.common_dir, name)) for name in receipt["hooks"]]
+def receipt_folders(repo: Repo) -> list[str]:
+    """The hooks folders that `install` has written to."""
+    names = Receipt(repo.state_dir)["hooks"]
+    return [os.path.normpath(os.path.join(repo.common_dir, name)) for name in names]
 
 
-def _left_to_manager(repo: Repo, path: str, husky: bool) -> bool:
-    if husky:
+def needed_hooks(repo: Repo, folder: str) -> list[str]:
+    """List the hooks that recording, and any sharing, need in a folder."""
+    if hooks_folder.is_huskys(folder):  # husky runs only the common hooks
+        return [*RECORDING_HOOKS, *(["pre-push"] if shared(repo) else [])]
+    hooks = [*RECORDING_HOOKS, *(SHARING_HOOKS if shared(repo) else ())]
+    # A checkout may put a tracked hook back, and the guard must not undo that.
+    return hooks if "post-commit" in tracked_hooks(repo, folder) else [*hooks, GUARD_HOOK]
+
+
+def write_hooks(repo: Repo, folder: str, hooks: Collection[str]) -> list[str]:
+    """Put our script in for `hooks`, and return those of them that chain an earlier hook."""
+    chained = hook_files.add(folder, hooks)
+    tracked = tracked_hooks(repo, folder)
+    if is_private(repo, folder) and not shared(repo):
+        unneeded = [hook for hook in hook_files.versions(folder) if hook in SHARING_HOOKS]
+        _remove_hooks(repo, folder, [hook for hook in unneeded if hook not in tracked])
+    if _in_work_tree(repo, folder):
+        ours = hook_files.versions(folder).keys()
+        hidden = [hook_files.slot(folder, hook) for hook in ours if hook not in tracked]
+        # If the team's hook is committed as ours, the one that it chains must go with it.
+        if ours.isdisjoint(tracked):
+            hidden.append(hook_files.earlier_folder(folder))
+        _exclude(repo, hidden)
+    return chained
+
+
+def _remove_hooks(repo: Repo, folder: str, hooks: Collection[str]) -> list[str]:
+    ran_lfs = "pre-push" in hooks and hook_files.is_ours(hook_files.slot(folder, "pre-push"))
+    edited = hook_files.remove(folder, hooks)
+    if ran_lfs:
+        lfs.hand_over(repo, folder)
+    return edited
+
+
+def is_left_to_manager(repo: Repo, folder: str, hook: str) -> bool:
+    path = os.path.join(folder, hook)
+    if hooks_folder.is_huskys(folder):
         return os.path.lexists(path) and not hook_files.is_ours(path)
     return managers.lefthook_calls_us(repo, path)
 
 
 def install(repo: Repo) -> list[str]:
     """Write the hooks, and return lines to print."""
-    folder, receipt = lasting_folder(repo), Receipt(repo.state_dir)
-    if os.path.lexists(folder) and not os.path.isdir(folder):
-        raise UserError(f"git runs no hooks here: {folder} is not a folder; see core.hooksPath")
-    husky = managers.husky_folder(hooks_folder(repo)) is not None
-    theirs = [hook for hook in HOOKS if _left_to_manager(repo, os.path.join(folder, hook), husky)]
-    wanted = ALL_HOOKS if sharing.shared(repo) and not husky else HOOKS
-    mine = tuple(hook for hook in wanted if hook not in theirs)
-    tracked = [hook for hook in _tracked(repo, folder) if hook in mine]
-    # Relative where it moves with the repository.
-    private = _within(folder, repo.common_dir) or _within(folder, repo.top)
-    receipt.add("hooks", os.path.relpath(folder, repo.common_dir) if private else folder)
-    if private:
+    if hooks_folder.setting(repo).runs_no_hooks:
+        raise UserError("git runs no hooks here, since core.hooksPath names no folder")
+    folder, receipt = hooks_folder.lasting(repo), Receipt(repo.state_dir)
+    needed = needed_hooks(repo, folder)
+    theirs = [hook for hook in needed if is_left_to_manager(repo, folder, hook)]
+    mine = [hook for hook in needed if hook not in theirs]
+    if is_private(repo, folder):
+        # The path is relative, so that the repository can be moved.
+        receipt.add("hooks", os.path.relpath(folder, repo.common_dir))
         receipt.make_folder(folder)
     else:
+        receipt.add("hooks", folder)
         join(folder, os.path.join(repo.state_dir, INSTALLED))
-    chained = hook_files.add(folder, mine)
-    if _in_work_tree(repo, folder):
-        ours = [os.path.join(folder, hook) for hook in mine if hook not in tracked]
-        # If the team's hook is committed as ours, the one that it chains must go with it.
-        _exclude(repo, ours + ([] if tracked else [hook_files.earlier_folder(folder)]))
-    if theirs or managers.lefthook_configs(repo):
-        hook_files.add(os.path.join(repo.state_dir, "hooks"))
+    chained = write_hooks(repo, folder, mine)
+    managed = [hook for hook in needed if hook in (*RECORDING_HOOKS, "pre-push")]
+    if theirs or managers.uses_lefthook(repo):
+        hook_files.add(hooks_folder.for_managers(repo), managed)
     activate(repo)
     lines = [f"Hooks are in {folder}."]
     if chained:
         kept = hook_files.earlier_folder(folder)
         lines.append(f"Earlier hooks ({', '.join(chained)}) are now in {kept}, and run first.")
-    if tracked:
+    if tracked := [hook for hook in tracked_hooks(repo, folder) if hook in mine]:
         lines.append(f"git tracks {', '.join(tracked)} there, so `git status` shows the change.")
-    for hook in theirs if husky else ():
-        lines += managers.husky_advice(os.path.join(folder, hook))
-    return [*lines, *managers.lefthook_advice(repo)]
+    if hooks_folder.is_huskys(folder):
+        for hook in theirs:
+            lines += managers.husky_advice(os.path.join(folder, hook))
+    return [*lines, *managers.lefthook_advice(repo, managed)]
 
 
-def _users(folder: str) -> Receipt:
+def folder_users(folder: str) -> Receipt:
+    """Lists, under "markers", the installations that use a shared hooks folder."""
     return Receipt(folder, "agent-git-users.json")
 
 
 def join(folder: str, marker: str) -> None:
     """Say that a shared folder's hooks are in use for as long as the file `marker` exists."""
-    users = _users(folder)
+    users = folder_users(folder)
     users.make_folder(folder)
     users.add("markers", marker)
 
 
-def leave(folder: str, marker: str) -> Iterator[str]:
+def leave(folder: str, marker: str, repo: Repo | None = None) -> Iterator[str]:
     """Take our hooks out of a folder, unless others use them."""
-    users = _users(folder)
+    users = folder_users(folder)
     if others := [path for path in users["markers"] if path != marker and os.path.exists(path)]:
         users.put("markers", others)
         yield f"The hooks in {folder} stay for other repositories, and do nothing here."
         return
-    for path in hook_files.remove(folder):
+    for path in _remove_hooks(repo, folder, ALL_HOOKS) if repo else hook_files.remove(folder):
         yield f"{path} stays, as lines were added to it; our part now records nothing."
     users.discard()
 
 
-def _remove_hooks(repo: Repo, receipt: Receipt) -> Iterator[str]:
-    usual = os.path.realpath(os.path.join(repo.common_dir, "hooks"))
-    for folder in dict.fromkeys([*_folders(repo, receipt), lasting_folder(repo), usual]):
-        yield from leave(folder, os.path.join(repo.state_dir, INSTALLED))
-    spare = os.path.join(repo.state_dir, "hooks")
-    hook_files.remove(spare)
+def _leave_every_folder(repo: Repo) -> Iterator[str]:
+    folders = [*receipt_folders(repo), hooks_folder.lasting(repo), hooks_folder.usual(repo)]
+    for folder in dict.fromkeys(folders):
+        yield from leave(folder, os.path.join(repo.state_dir, INSTALLED), repo)
+    hook_files.remove(hooks_folder.for_managers(repo))
     with suppress(OSError):
-        os.rmdir(spare)
+        os.rmdir(hooks_folder.for_managers(repo))
     _exclude(repo, [])
 
 
 def uninstall(repo: Repo) -> list[str]:
     """Undo what was done to the hooks and the config, and return lines to print."""
     receipt = Receipt(repo.state_dir)
-    lines = list(_remove_hooks(repo, receipt))
+    lines = list(_leave_every_folder(repo))
     for path in (_spare(repo), *(os.path.join(repo.state_dir, n) for n in (INSTALLED, INVITED))):
         with suppress(FileNotFoundError):
             os.remove(path)

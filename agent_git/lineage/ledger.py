@@ -10,19 +10,23 @@ import zlib
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agent_git.git import diff
+from agent_git.git.process import GitError
 from agent_git.git.repo import Commit, Repo
 from agent_git.index.database import Index, pack, unpack
 from agent_git.lineage.graph import Graph, Node
-from agent_git.lineage.origins import Change, Deriver, Detail, Joined, Origins, Parent
+from agent_git.lineage.origins import LINE_BITS, Change, Deriver, Detail, Joined, Origins, Parent
 from agent_git.progress import track
+
+if TYPE_CHECKING:
+    from agent_git.git.partial import Gap
 
 _REVERTS = r"This reverts commit ([0-9a-f]{7,64})"
 _ALWAYS_FOLLOWED = 100  # commits; a small history is followed whole, whatever its dates say
 _CACHED_LINES = 2_000_000
-_TABLES = "nodes brought versions origins joined pending spends counts totals"
+_TABLES = "nodes brought gaps versions origins joined pending spends counts totals"
 
 
 class Version(NamedTuple):
@@ -41,6 +45,23 @@ class Version(NamedTuple):
     @property
     def detail(self) -> Detail:
         return Detail._make(unpack(self.packed))
+
+
+class _Planned(NamedTuple):
+    """A commit that is about to be followed."""
+
+    commit: Commit
+    base: bool
+    reverted: Commit | None
+
+    @property
+    def pairs(self) -> list[tuple[str, str | None]]:
+        """The diffs that following it takes."""
+        if self.base:
+            return []
+        parents: Sequence[str | None] = self.commit.parents or [None]
+        pairs = [(self.commit.id, parent) for parent in parents]
+        return [*pairs, (self.reverted.id, self.reverted.parents[0])] if self.reverted else pairs
 
 
 def version_of(change: Change, node: int) -> Version:
@@ -193,17 +214,19 @@ class Ledger:
             return
         with self._index.writing():
             floor = self._lower_floor(since)
-            plan, pairs = [], list[tuple[str, str | None]]()
-            for commit, base in self._missing(tips, floor):
-                reverted = None if base else self._reverted(commit)
-                plan.append((commit._replace(message=commit.subject), base, reverted))
-                if not base:
-                    pairs += [(commit.id, p) for p in commit.parents] or [(commit.id, None)]
-                    pairs += [(reverted.id, reverted.parents[0])] if reverted else []
+            plan = [
+                _Planned(commit._replace(message=commit.subject), base, self._reverted(commit))
+                for commit, base in self._missing(tips, floor)
+            ]
+            gaps = self._gaps(plan)
+            pairs = [pair for each in plan if each.commit.id not in gaps for pair in each.pairs]
             diffs = diff.between(self._repo, pairs)
             for commit, base, reverted in track(plan, "Following lines"):
                 known = [] if base else map(self.graph.find, commit.parents)
                 parents = [parent for parent in known if parent]
+                if commit.id in gaps:
+                    self._add_gap(commit, parents, gaps[commit.id])
+                    continue
                 node = self.graph.add(commit, parents, base)
                 if not base:
                     compared: Sequence[Node | None] = parents or [None]
@@ -212,6 +235,75 @@ class Ledger:
                     self._store(node, self.derive(sides, undone))
                     self._index.execute("INSERT INTO pending VALUES (?)", (node.id,))
             next(diffs, None)
+
+    def _gaps(self, plan: Sequence[_Planned]) -> "dict[str, Gap]":
+        """Find the commits whose diffs a partial clone cannot make, after fetching if it may."""
+        if not self._repo.is_partial:
+            return {}
+        from agent_git.git.partial import Gap, prepare_diffs
+
+        by_pair = prepare_diffs(self._repo, [pair for each in plan for pair in each.pairs])
+        gaps = {}
+        for each in plan:
+            if found := [by_pair[pair] for pair in each.pairs if pair in by_pair]:
+                first = by_pair.get(each.pairs[0])
+                objects = {name for gap in found for name in gap.objects}
+                gaps[each.commit.id] = Gap(objects, first.files if first else None)
+        return gaps
+
+    def _changed_since_known_tree(self, commit: Commit, parent: Node | None) -> list[diff.FileDiff]:
+        from agent_git.git.partial import changed_files
+
+        def has_tree(name: str) -> bool:
+            return self._repo.read(f"{name}^{{tree}}") is not None
+
+        if not has_tree(commit.id):
+            return []  # nothing can be asked about its files
+        known = (node for node in self.graph.first_parents(parent) if has_tree(node.commit))
+        earlier = next(known, None)
+        return changed_files(self._repo, [(commit.id, earlier.commit)])[0] if earlier else []
+
+    def _add_gap(self, commit: Commit, parents: list[Node], gap: "Gap") -> None:
+        """Keep a commit in the graph, but lose track of the lines of every file that it changes."""
+        files = gap.files
+        try:
+            if files is None:
+                files = self._changed_since_known_tree(commit, next(iter(parents), None))
+        except GitError:
+            node = self.graph.add(commit, [], base=True)
+        else:
+            node = self.graph.add(commit, parents, base=False)
+            self._store(node, self.derive([(self.graph.parent(node), files)]))
+        self._index.execute("INSERT INTO gaps VALUES (?, ?)", (node.id, pack(sorted(gap.objects))))
+
+    def is_gap(self, node: Node) -> bool:
+        return bool(self._index.column("SELECT 1 FROM gaps WHERE node = ?", node.id))
+
+    @property
+    def gap_count(self) -> int:
+        return int(self._index.column("SELECT COUNT(*) FROM gaps")[0])
+
+    def fill_gaps(self) -> None:
+        """Fetch what the gaps lack, and follow all commits again from the first gap on."""
+        from agent_git.git.partial import obtain
+
+        index = self._index
+        gaps = dict(index.execute("SELECT node, objects FROM gaps"))
+        if not gaps or obtain(self._repo, (n for names in gaps.values() for n in unpack(names))):
+            return
+        first = min(gaps)
+        names = index.column("SELECT commit_id FROM nodes WHERE id >= ?", first)
+        for version in index.column("SELECT id FROM versions WHERE node >= ? ORDER BY id", first)[
+            :1
+        ]:
+            index.execute("DELETE FROM origins WHERE version >= ?", (version,))
+            index.execute("DELETE FROM joined WHERE id <= ?", (-(version << LINE_BITS),))
+        for table in ("gaps", "versions", "pending", "spends", "counts", "totals"):
+            index.execute(f"DELETE FROM {table} WHERE node >= ?", (first,))
+        index.execute("DELETE FROM brought WHERE merge >= ?", (first,))
+        index.execute("DELETE FROM nodes WHERE id >= ?", (first,))
+        self.forget()
+        self.cover(list(filter(None, map(self._repo.commit, names))))
 
     def _undone(self, node: Node, reverted: Commit, files: list[diff.FileDiff]) -> Parent | None:
         target = self.graph.find(reverted.id)

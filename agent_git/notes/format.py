@@ -1,10 +1,12 @@
 """A note is JSON Lines: strictly valid Agent Trace records, in any order. See docs/notes.md."""
 
 import json
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from agent_git.model import HUMAN, KINDS, UNKNOWN, Verdict
+from agent_git.ranges import flatten, lines_in
 
 FORMAT = 1
 TRACE_VERSION = "0.1.0"
@@ -14,13 +16,15 @@ MAX_RECORD_BYTES = 32 << 20
 _WEAKEST_FIRST = ("unknown", "human", "ai", "mixed")
 
 Extent = tuple[int, int]  # from 0, end excluded
+Claim = tuple[int, int, Verdict]
 
 
 class Record(NamedTuple):
     id: str
     revision: str
-    files: dict[str, list[tuple[int, int, Verdict]]]
+    files: dict[str, list[Claim]]
     removed: dict[str, list[Extent]]  # the parent's lines that an agent took out
+    undone: dict[str, list[Extent]]  # lines whose correction was taken back
     supersedes: tuple[str, ...]
     correction: bool
 
@@ -37,6 +41,10 @@ def _extents(ranges: Any) -> Iterator[Extent]:
         if type(start) is not int or type(end) is not int or not 0 < start <= end:
             raise TypeError("expected line numbers")
         yield start - 1, end
+
+
+def _by_path(files: Any) -> dict[str, list[Extent]]:
+    return {_text(file["path"]): list(_extents(file["ranges"])) for file in files}
 
 
 def _unescape(part: str) -> str | None:
@@ -69,16 +77,16 @@ def parse_record(line: bytes) -> Record | None:
         if ours["format"] != FORMAT or raw["version"] != TRACE_VERSION:
             return None
         correction = ours.get("correction") is True
-        files: dict[str, list[tuple[int, int, Verdict]]] = {}
+        files: dict[str, list[Claim]] = {}
         for file in raw["files"]:
             claims = files.setdefault(_text(file["path"]), [])
             for conversation in file["conversations"]:
                 verdict = _verdict(conversation, correction)
                 claims += ((*extent, verdict) for extent in _extents(conversation["ranges"]))
-        removed = {_text(f["path"]): list(_extents(f["ranges"])) for f in ours.get("removed", ())}
+        removed, undone = _by_path(ours.get("removed", ())), _by_path(ours.get("undone", ()))
         supersedes = tuple(map(_text, ours.get("supersedes", ())))
         revision = _text(raw["vcs"]["revision"])
-        return Record(_text(raw["id"]), revision, files, removed, supersedes, correction)
+        return Record(_text(raw["id"]), revision, files, removed, undone, supersedes, correction)
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         return None
 
@@ -100,24 +108,49 @@ class Note:
             key=lambda record: (record.id, repr(record) if len(records) > 1 else ""),
             reverse=True,
         )
+        self._claims: dict[str, list[Claim]] = {}
+        self._removed: dict[str, list[Extent]] = {}
+        self._undone: dict[str, list[Extent]] = {}
+        for record in self.records:
+            for path, claims in record.files.items():
+                self._claims.setdefault(path, []).extend(claims)
+            for path, extents in record.removed.items():
+                self._removed.setdefault(path, []).extend(extents)
+            for path, extents in record.undone.items():
+                self._undone.setdefault(path, []).extend(extents)
+        self._settled: dict[tuple[str, bool], list[Claim]] = {}
 
     def __bool__(self) -> bool:
         return bool(self.records)
 
-    def lines(self, path: str, length: int) -> list[Verdict | None]:
-        """Return a verdict for each of a file's first `length` lines that has one."""
-        claims = [claim for record in self.records for claim in record.files.get(path, ())]
-        if len(claims) > 1:
+    def _winning_claims(self, path: str, corrections: bool) -> list[Claim]:
+        if (path, corrections) not in self._settled:
+            claims = [c for c in self._claims.get(path, ()) if corrections or not c[2].corrected]
             claims.sort(key=lambda claim: (claim[2].corrected, _WEAKEST_FIRST.index(claim[2].kind)))
+            self._settled[path, corrections] = flatten(claims)
+        return self._settled[path, corrections]
+
+    def lines(self, path: str, length: int, corrections: bool = True) -> list[Verdict | None]:
+        """Return a verdict for each of a file's first `length` lines that has one."""
         verdicts: list[Verdict | None] = [None] * length
-        for start, end, verdict in claims:
-            verdicts[start:end] = [verdict] * (min(end, length) - min(start, length))
+        for start, end, verdict in self._winning_claims(path, corrections):
+            if start >= length:
+                break
+            verdicts[start:end] = [verdict] * (min(end, length) - start)
         return verdicts
 
     def line(self, path: str, line: int) -> Verdict | None:
-        return self.lines(path, line + 1)[line] if self.records else None
+        claims = self._winning_claims(path, corrections=True)
+        following = bisect_right(claims, line, key=lambda claim: claim[0])
+        if not following:
+            return None
+        _, end, verdict = claims[following - 1]
+        return verdict if line < end else None
 
     def removed_by_agent(self, path: str, length: int) -> set[int]:
         """Which of the parent's first `length` lines of a file an agent took out."""
-        extents = (extent for record in self.records for extent in record.removed.get(path, ()))
-        return {line for start, end in extents for line in range(start, min(end, length))}
+        return lines_in(self._removed.get(path, ()), length)
+
+    def undone(self, path: str, length: int) -> set[int]:
+        """Which of a file's first `length` lines had a correction that was taken back."""
+        return lines_in(self._undone.get(path, ()), length)

@@ -84,10 +84,10 @@ class NoteStore:
         def compose(tip: str | None) -> dict[str, bytes]:
             if tip == self.tips.get(REF) and all(self._content[c] == records[c] for c in records):
                 return dict(records)  # as read a moment ago, these commits have no notes
-            kept = dict(git_notes.read(self._repo, [REF] if tip else [], records))
+            kept = dict(git_notes.read(self._repo, [REF] if tip else [], records, to_replace=True))
             return {commit: union(kept.get(commit, b""), records[commit]) for commit in records}
 
-        before, after = git_notes.update(self._repo, REF, compose, "Record who wrote the new lines")
+        before, after = git_notes.update(self._repo, REF, compose)
         followed = self._index.get("followed")
         if after and before == self.tips.get(REF):
             self.tips[REF] = after

@@ -10,9 +10,11 @@ from typing import Any
 
 from agent_git.lineage.origins import spans
 from agent_git.model import Verdict
-from agent_git.notes.format import FORMAT, SESSION_URN, TRACE_VERSION, VENDOR
+from agent_git.model_names import own_name
+from agent_git.notes.format import FORMAT, SESSION_URN, TRACE_VERSION, VENDOR, Record
 
 Lines = Mapping[str, Mapping[int, Verdict]]
+_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 _PUBLIC_URL = r"https?://[\w.:-]+(/[\w./:~%+-]*)?"
 
 
@@ -25,6 +27,10 @@ def _name(text: str | None, limit: int = 250) -> str | None:
     return None if is_path or ("." in host and not host[0].isdigit()) else text
 
 
+def _model(name: str | None) -> str | None:
+    return _name(own_name(name)) if name else None
+
+
 @cache
 def public(verdict: Verdict) -> Verdict:
     """Reduce a verdict to what may be shared."""
@@ -34,7 +40,7 @@ def public(verdict: Verdict) -> Verdict:
     if url and not (len(url) <= 500 and re.fullmatch(_PUBLIC_URL, url, re.ASCII)):
         url = None
     conversation = url if verdict.conversation == url else _name(verdict.conversation)
-    names = _name(verdict.agent), _name(verdict.model), conversation
+    names = _name(verdict.agent), _model(verdict.model), conversation
     return Verdict(verdict.kind, *names, url, verdict.corrected)
 
 
@@ -83,10 +89,23 @@ def _carried(lines: Iterable[tuple[str, int, str, int]]) -> list[dict[str, Any]]
 
 def serialise(body: Mapping[str, Any]) -> bytes:
     """Give a record its id, a UUID derived from the rest, and its one canonical spelling."""
-    encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
-    digits = sha1(encode(body).encode(), usedforsecurity=False).hexdigest()
+    digits = sha1(_encode(body).encode(), usedforsecurity=False).hexdigest()
     name = f"{digits[:8]}-{digits[8:12]}-5{digits[13:16]}-8{digits[17:20]}-{digits[20:32]}"
-    return encode({**body, "id": name}).encode() + b"\n"
+    return _encode({**body, "id": name}).encode() + b"\n"
+
+
+def without_accounts(line: bytes, record: Record) -> bytes:
+    """Make a stored record fit to send. One from release 0.1.0 may name a cloud account."""
+    models = {verdict.model for claims in record.files.values() for _, _, verdict in claims}
+    if all(not model or own_name(model) == model for model in models):
+        return line
+    body = json.loads(line)
+    for file in body["files"]:
+        for conversation in file["conversations"]:
+            contributor = conversation["contributor"]
+            if model := own_name(str(contributor.pop("model_id", ""))):
+                contributor["model_id"] = model
+    return _encode(body).encode()  # with the same id, which other records may supersede
 
 
 def record(
@@ -98,11 +117,13 @@ def record(
     correction: bool = False,
     carried: Iterable[tuple[str, int, str, int]] = (),
     removed: Mapping[str, Iterable[int]] | None = None,
+    undone: Mapping[str, Iterable[int]] | None = None,
 ) -> dict[str, Any]:
     ours: dict[str, Any] = {"format": FORMAT, "supersedes": sorted(supersedes)}
     ours["carried"] = _carried(carried)
-    if removed:
-        ours["removed"] = [{"path": p, "ranges": ranges(removed[p])} for p in sorted(removed)]
+    for key, by_path in (("removed", removed), ("undone", undone)):
+        if by_path:
+            ours[key] = [{"path": p, "ranges": ranges(by_path[p])} for p in sorted(by_path)]
     if correction:
         ours["correction"] = True
     files = [

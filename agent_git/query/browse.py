@@ -34,7 +34,9 @@ def _by_agents(counts: Mapping[Verdict, int]) -> int:
 def _blobs(repo: Repo, commit: str) -> dict[str, tuple[str, int]]:
     """Map each file to its blob and its size."""
     found = {}
-    for entry in repo.run("ls-tree", "-rlz", "--full-tree", commit).split(b"\0")[:-1]:
+    for entry in repo.run(
+        "ls-tree", "-rlz", "--full-tree", commit, check=not repo.is_partial
+    ).split(b"\0")[:-1]:
         about, _, path = entry.partition(b"\t")
         _, _, blob, size = about.split()
         if size.isdigit():

@@ -4,9 +4,13 @@ import os
 import shlex
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from agent_git.git.paths import left_out
+from agent_git.lineage.graph import Node
+from agent_git.lineage.origins import spans
+from agent_git.model import UNKNOWN
 from agent_git.project import Project
 from agent_git.query.counts import counted
 from agent_git.sources import agent_trace, registry
@@ -17,18 +21,11 @@ _MAX_RECORDS = 200  # validated in each, besides those that were skipped
 _MAX_LISTED = 10
 _EDITS = "SELECT agent, COUNT(*), MAX(time) FROM edits GROUP BY agent"
 
-# cause: how to say it, and what would help
 _CAUSES = {
-    "shell": (
-        "committed here, where a shell command or a copied commit left the author unclear",
-        "git agent install --agent-hooks",
-    ),
-    "unwatched": (
-        "committed by you before installing or in another clone, and in no log",
-        "git agent mark human FILE",
-    ),
-    "unshared": ("in other people's commits that have no note", "git agent fetch"),
-    "theirs": ("unknown in the notes of other people's commits", None),
+    "shell": "committed here, where a shell command or a copied commit left the author unclear",
+    "unwatched": "committed by you before installing or in another clone, and in no log",
+    "unshared": "in other people's commits that have no note",
+    "theirs": "unknown in the notes of other people's commits",
 }
 
 
@@ -39,7 +36,7 @@ class Check(NamedTuple):
     problem: bool = False
 
 
-def problem(area: str, message: str, fix: str) -> Check:
+def problem(area: str, message: str, fix: str | None) -> Check:
     return Check(area, message, fix, True)
 
 
@@ -102,9 +99,12 @@ def records(project: Project) -> Iterator[Check]:
             fields = "".join([f"; {fault}" for row, fault in found if row == at[0]][:3])
             more = f" (and {_count(len(at) - 1, 'more row')})" * (len(at) > 1)
             message = f"skipped {name}{f':{at[0]}' * bool(at[0])}{more}: {reason}{fields}"
-            mend = f"$EDITOR {shlex.quote(name)} && git agent backfill"
-            upgrade = "pip install --upgrade git-agent-blame  # if the agent's format has changed"
-            skipped.append(problem("records", message, mend if log in checked else upgrade))
+            if log in checked:
+                mend = f"$(git var GIT_EDITOR) {shlex.quote(name)} && git agent backfill"
+                skipped.append(problem("records", message, mend))
+            else:
+                advice = "if the agent's format has changed, a later version of ours may read it"
+                skipped.append(problem("records", f"{message}; {advice}", None))
         if found and not reasons:
             faults = "; ".join(fault for row, fault in found[:3] if row == found[0][0])
             loose.append(Check("records", f"read leniently: {name}:{found[0][0]}: {faults}"))
@@ -123,7 +123,7 @@ def notes(project: Project, commits: Sequence[str]) -> Iterator[Check]:
                 "notes",
                 f"{_count(count, 'line')} of the note on {commit[:12]} cannot be read:"
                 " damaged, or from a later version",
-                f"git notes --ref=agent-git edit {commit[:12]}",
+                f"git log -1 --notes='refs/notes/*agent-git' {commit[:12]}  # shows the note",
             )
             for commit in commits
             if (count := project.notes[commit].skipped)
@@ -133,11 +133,15 @@ def notes(project: Project, commits: Sequence[str]) -> Iterator[Check]:
         yield problem("notes", "this clone is shallow", "git fetch --unshallow")
 
 
-def unknown_lines(project: Project, commits: Sequence[str]) -> tuple[int, Counter[str]]:
-    """Return how many lines the commits added, and the unknown ones by cause."""
-    config = project.repo.config
-    mine = {email.lower() for key in ("user.email", "agent.email") for email in config.get(key, ())}
-    total, causes = 0, Counter[str]()
+class Unknown(NamedTuple):
+    total: int  # of the lines that the commits added
+    causes: Counter[str]
+    example: Node | None  # the latest commit with lines that are unknown for being `unwatched`
+
+
+def unknown_lines(project: Project, commits: Sequence[str]) -> Unknown:
+    mine = project.own_emails
+    total, causes, example = 0, Counter[str](), None
     for commit in counted(project, commits):
         total += sum(count for _, _, count in commit.lines)
         if project.index.column("SELECT 1 FROM made WHERE commit_id = ?", commit.node.commit):
@@ -146,12 +150,32 @@ def unknown_lines(project: Project, commits: Sequence[str]) -> tuple[int, Counte
             cause = "unwatched"
         else:
             cause = "theirs" if commit.noted else "unshared"
-        causes[cause] += sum(n for _, verdict, n in commit.lines if verdict.kind == "unknown")
-    return total, +causes
+        count = sum(n for _, verdict, n in commit.lines if verdict.kind == "unknown")
+        causes[cause] += count
+        if count and cause == "unwatched":
+            example = commit.node
+    return Unknown(total, +causes, example)
 
 
-def unknown(total: int, causes: Counter[str]) -> Iterator[Check]:
+def mark_hint(project: Project, node: Node) -> str | None:
+    """Offer to mark one run of a commit's unknown lines, and so no line that has evidence."""
+    for version in project.ledger.versions(node):
+        new = version.detail.new_lines
+        noted = project.notes[node.commit].lines(version.path, max(new, default=0) + 1)
+        runs = spans(line for line in new if noted[line] in (None, UNKNOWN))
+        if runs and not left_out(project.repo, [version.path]):
+            start, end = max(runs, key=lambda run: run[1] - run[0])
+            path = os.path.relpath(version.path, project.repo.prefix or ".")
+            place = shlex.quote(f"{'./' if path.startswith('-') else ''}{path}:{start + 1}-{end}")
+            return f"git agent mark human --rev {node.commit[:12]} {place}  # if you wrote these"
+    return None
+
+
+def unknown(found: Unknown, hints: Mapping[str, str | None]) -> Iterator[Check]:
+    """`hints` has, for each cause, the command that would help in this repository."""
+    total, causes, _ = found
     yield Check("unknown", f"{causes.total():,} of {_count(total, 'line')} that they added")
     for cause, count in causes.most_common():
-        words, fix = _CAUSES[cause]
-        yield Check("unknown", f"{count:,} ({count / total:.1%}) {words}", fix)
+        yield Check(
+            "unknown", f"{count:,} ({count / total:.1%}) {_CAUSES[cause]}", hints.get(cause)
+        )

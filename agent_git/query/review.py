@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agent_git.git import diff
+from agent_git.git import diff, partial
 from agent_git.git.paths import left_out
 from agent_git.git.repo import Commit, Repo
 from agent_git.lineage.origins import UNTRACKED
@@ -66,7 +66,11 @@ def _added(project: Project, branch: Branch) -> Iterator[tuple[str, dict[int, in
         for path in os.fsdecode(names).split("\0")[:-1]:
             yield path, dict(enumerate(project.ledger.origins(node, path)))
         return
-    (files,) = diff.between(repo, [(branch.tip.id, branch.base)])
+    pair = branch.tip.id, branch.base
+    if repo.is_partial and partial.prepare_diffs(repo, [pair]):
+        repo.has_missed_objects = True
+        return
+    (files,) = diff.between(repo, [pair])
     for file in files:
         lines = [h.new_start + offset for h in file.hunks for offset in range(len(h.added))]
         if file.path and lines:

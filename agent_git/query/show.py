@@ -25,7 +25,7 @@ class ShownFile(NamedTuple):
 def show(project: Project, commit: Commit, selected: Callable[[str], bool]) -> list[ShownFile]:
     """Catch up first. A merge keeps only what no parent has; a shallow boundary has no diff."""
     node = project.graph.find(commit.id)
-    if not node or node.base:
+    if not node or node.base or project.ledger.is_gap(node):
         return []
     (files,) = diff.between(project.repo, [(commit.id, next(iter(commit.parents), None))])
     files = [f for f in files if any(path and selected(path) for path in (f.path, f.old_path))]

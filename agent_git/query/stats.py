@@ -70,4 +70,4 @@ def stats(
     for path, rows in makeup(project, tip).items() if tip else ():
         for verdict, count in rows if selected(path) else ():
             tree[verdict] += count
-    return Stats(added, groups, len(commits), examined, tip, tree, bool(project.repo.shallow))
+    return Stats(added, groups, len(commits), examined, tip, tree, project.is_incomplete)

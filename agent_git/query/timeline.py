@@ -10,6 +10,7 @@ from agent_git.model import Verdict
 from agent_git.notes.writer import public
 from agent_git.project import Project
 from agent_git.query.counts import Counted, counted
+from agent_git.record.rows import size_of
 
 
 class Entry(NamedTuple):
@@ -33,14 +34,6 @@ def history(project: Project) -> dict[int, Counted]:
     return {commit.node.id: commit for commit in counted(project, commits)}
 
 
-def _size(body: bytes) -> tuple[int, int]:
-    change = Counter[bytes]()
-    for _, before, after, *_ in unpack(body)[0]:
-        change.update(after.splitlines())
-        change.subtract(before.splitlines())
-    return (+change).total(), (-change).total()
-
-
 class _Reader:
     def __init__(self, project: Project, commits: Mapping[int, Counted]) -> None:
         self._index, self._commits = project.index, commits
@@ -55,13 +48,16 @@ class _Reader:
                 self._rewritten.add(name)
 
     def edits(self) -> Iterator[Entry]:
-        query = "SELECT id, time, path, call, body, agent, model, conversation FROM edits"
-        for number, time, path, call, body, *who in self._index.execute(f"{query} ORDER BY id"):
-            spends, (added, removed) = self._spends[f"edit {number}"], _size(body)
+        columns = "id, time, path, call, body, size, was_committed, agent, model, conversation"
+        rows = self._index.execute(f"SELECT {columns} FROM edits ORDER BY id")
+        for number, time, path, call, body, size, was_committed, *who in rows:
+            spends = self._spends[f"edit {number}"]
+            added, removed = size_of(body) if body else unpack(size)
             # An edit that only takes lines out has none to be used.
             commits = tuple(commit for commit, used in spends.items() if used or not added)
             entry = Entry(time, os.fsdecode(path), Verdict("ai", *who), "log", added, removed)
-            dropped, rewritten = bool(spends) and not commits, f"edit {number}" in self._rewritten
+            dropped = bool(spends) and not commits
+            rewritten = bool(was_committed) or f"edit {number}" in self._rewritten
             yield entry._replace(commits=commits, dropped=dropped, call=call, rewritten=rewritten)
 
     def traces(self) -> Iterator[Entry]:

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 
+from agent_git.git.diff import split_lines
 from agent_git.git.paths import left_out
 from agent_git.git.repo import Repo
 from agent_git.model import UNKNOWN, Verdict
@@ -14,8 +15,32 @@ Makeup = dict[str, list[tuple[Verdict, int]]]
 _BATCH = 2000  # files whose origins and notes are held in memory together
 
 
+def _lengths_at_hand(repo: Repo, commit: str) -> Iterator[tuple[str, int]]:
+    """Measure those files that a partial clone has, where git would stop at the first it lacks."""
+    for entry in repo.run("ls-tree", "-rz", "--full-tree", commit, check=False).split(b"\0")[:-1]:
+        about, _, path = entry.partition(b"\t")
+        _, kind, name = about.decode().split()
+        content = repo.blob(name) if kind == "blob" else b""
+        if content and b"\0" not in content:
+            yield os.fsdecode(path), len(split_lines(content))
+
+
+def _is_at_hand(repo: Repo, commit: str) -> bool:
+    if not repo.is_partial:
+        return True
+    from agent_git.git import partial
+
+    if repo.may_fetch:
+        return partial.complete(repo, ["--no-walk", commit])
+    return not partial.missing_from(repo, ["--no-walk", commit])
+
+
 def _lengths(repo: Repo, commit: str) -> Iterator[tuple[str, int]]:
     """Yield each text file and its number of lines."""
+    if not _is_at_hand(repo, commit):
+        repo.has_missed_objects = True
+        yield from _lengths_at_hand(repo, commit)
+        return
     empty = repo.lines("hash-object", "-t", "tree", "--stdin")[0]
     listed = repo.run("diff-tree", "-r", "-z", "--numstat", "--ignore-submodules", empty, commit)
     for row in listed.split(b"\0")[:-1]:
@@ -55,7 +80,8 @@ def makeup(project: Project, commit: str) -> Makeup:
             path: [(numbers.setdefault(tuple(v), len(numbers)), n) for v, n in rows]
             for path, rows in files.items()
         }
-        with index.writing():
-            index.put("tree", (key, (list(numbers), numbered)))
+        if not project.lacks_objects:
+            with index.writing():
+                index.put("tree", (key, (list(numbers), numbered)))
     ignored = left_out(project.repo, files)
     return {path: rows for path, rows in files.items() if path not in ignored}

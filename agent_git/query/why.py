@@ -77,7 +77,7 @@ def _edit(project: Project, line: Line, path: str, origin: Commit | None) -> Wri
     for call, time, name, model, body, used in project.index.execute(query, values):
         edit = Written(call, time, os.fsdecode(name))
         spent += [edit] if used and edit.path == path else []
-        if at < len(file) and (used or edit.path == path):
+        if body and at < len(file) and (used or edit.path == path):
             for step in map(Step._make, unpack(body)[0]):
                 # A later overwrite merely repeats the line; a later edit wrote it afresh.
                 order = -time if step.style == "overwrite" else time

@@ -38,6 +38,23 @@ def _noted_since(project: Project, followed: dict[str, str]) -> tuple[set[str], 
     return ours, theirs
 
 
+def complete_notes(project: Project) -> None:
+    """Fetch the notes that a partial clone lacks. Hooks have done without, so they count as new."""
+    from agent_git.git import partial
+
+    index, peers = project.index, peer_refs(project)
+    completed = index.get("complete notes", {})
+    tips = project.notes.tips.items()
+    moved = {r: tip for r, tip in tips if (is_ours(r) or r in peers) and tip != completed.get(r)}
+    if not moved or not partial.complete(project.repo, ["--no-walk", *moved.values()]):
+        return
+    if (followed := index.get("followed")) is not None:
+        unmoved = {ref: tip for ref, tip in followed.items() if ref not in moved}
+        index.put("followed", unmoved | {r: completed[r] for r in moved if r in completed})
+    index.put("tree", (None, None))
+    index.put("complete notes", completed | moved)
+
+
 def _commits(project: Project, names: Collection[str]) -> list[Commit]:
     unknown = (
         name for name in sorted(names) if not (node := project.graph.find(name)) or node.base
@@ -53,7 +70,13 @@ def reopen(project: Project, condition: str, *values: object) -> None:
 def reopen_drafts(project: Project) -> None:
     """Drafts become notes by being examined again."""
     reopen(project, "commit_id IN (SELECT commit_id FROM drafts)")
+    # A draft may be all that is left of an edit whose text has been erased.
+    has_erased = project.index.column("SELECT 1 FROM edits WHERE was_committed LIMIT 1")
+    kept = project.index.execute("SELECT * FROM drafts").fetchall() if has_erased else []
     project.index.execute("DELETE FROM drafts")
+    project.notes.load(commit for commit, _ in kept)
+    for commit, draft in kept:
+        project.notes.add(commit, draft)
     project.index.execute("DELETE FROM totals")
     project.index.execute("DELETE FROM counts")
 

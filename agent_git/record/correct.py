@@ -1,34 +1,68 @@
 """A person's correction, written on the commits where the lines began."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from agent_git.model import UserError, Verdict
 from agent_git.notes import writer
 from agent_git.project import Project
-from agent_git.record.agenda import forget_totals
+from agent_git.record.agenda import forget_totals, reopen
+
+# For each path and line, its new verdict; None takes the line's correction back.
+Changes = Mapping[str, Mapping[int, Verdict | None]]
 
 
-def correct(project: Project, places: Iterable[tuple[str, str, int, Verdict]]) -> None:
-    """Set the verdict of each (commit, path, line)."""
-    by_commit: dict[str, dict[str, dict[int, Verdict]]] = {}
+def correction_record(project: Project, name: str, changes: Changes) -> bytes:
+    """Return one record with all of a commit's corrections; empty if nothing would change."""
+    commit, note = project.repo.resolve(name), project.notes[name]
+    earlier = [record for record in note.records if record.correction]
+    paths = {path for record in earlier for path in (*record.files, *record.undone)}
+    lines: dict[str, dict[int, Verdict]] = {}
+    undone: dict[str, set[int]] = {}
+    for path in paths:
+        length = project.repo.blob(f"{name}:{path}").count(b"\n") + 1
+        noted = enumerate(note.lines(path, length))
+        lines[path] = {line: verdict for line, verdict in noted if verdict and verdict.corrected}
+        undone[path] = note.undone(path, length)
+    is_changed = False
+    for path, verdicts in changes.items():
+        corrected, taken_back = lines.setdefault(path, {}), undone.setdefault(path, set())
+        for line, verdict in verdicts.items():
+            if verdict == corrected.get(line):
+                continue
+            is_changed = True
+            if verdict:
+                corrected[line] = verdict
+                taken_back.discard(line)
+            else:
+                del corrected[line]
+                taken_back.add(line)
+    if not is_changed:
+        return b""
+    body = writer.record(
+        name,
+        commit.committed,
+        lines,
+        supersedes=[record.id for record in earlier],
+        correction=True,
+        undone={path: taken_back for path, taken_back in undone.items() if taken_back},
+    )
+    return writer.serialise(body)
+
+
+def correct(project: Project, places: Iterable[tuple[str, str, int, Verdict | None]]) -> None:
+    """Set the verdict of each (commit, path, line). Catch up afterwards."""
+    by_commit: dict[str, dict[str, dict[int, Verdict | None]]] = {}
     for name, path, line, verdict in places:
-        by_commit.setdefault(name, {}).setdefault(path, {})[line] = writer.public(verdict)
+        changes = by_commit.setdefault(name, {}).setdefault(path, {})
+        changes[line] = writer.public(verdict) if verdict else None
     with project.index.writing():
-        for name, lines in by_commit.items():
-            commit, note = project.repo.resolve(name), project.notes[name]
-            if name in project.repo.shallow:
-                raise UserError("these lines are older than this shallow clone; deepen it first")
-            earlier = [record for record in note.records if record.correction]
-            kept: dict[str, dict[int, Verdict]] = {}
-            for path in {path for record in earlier for path in record.files}:
-                noted = note.lines(path, project.repo.blob(f"{name}:{path}").count(b"\n") + 1)
-                kept[path] = {n: v for n, v in enumerate(noted) if v and v.corrected}
-            merged = {path: kept.get(path, {}) | lines.get(path, {}) for path in kept | lines}
-            if merged != kept:
-                supersedes = [record.id for record in earlier]
-                body = writer.record(
-                    name, commit.committed, merged, supersedes=supersedes, correction=True
-                )
-                project.notes.add(name, writer.serialise(body))
+        for name, changes_by_path in by_commit.items():
+            if record := correction_record(project, name, changes_by_path):
+                if name in project.repo.shallow:
+                    raise UserError("these lines are older than this shallow clone; deepen it")
+                project.notes.add(name, record)
+                # The note may lack a verdict beneath a correction that is taken back.
+                if any(None in changes.values() for changes in changes_by_path.values()):
+                    reopen(project, "commit_id = ?", name)
         project.notes.save()
         forget_totals(project, by_commit)

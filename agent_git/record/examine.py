@@ -14,8 +14,10 @@ from agent_git.model import HUMAN, UNKNOWN, Span, Verdict
 from agent_git.notes import writer
 from agent_git.notes.format import Note
 from agent_git.record import from_logs, from_notes, from_traces
+from agent_git.record.correct import correction_record
 from agent_git.record.subject import Subject
 
+Lines = dict[str, dict[int, Verdict]]
 _MANY_FILES = 1000
 _CLOCK_TICK = 0.02  # seconds by which a file's time may lag
 
@@ -35,8 +37,12 @@ class Brief(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    lines: dict[str, dict[int, Verdict]]  # corrections that came with replaced commits included
+    lines: Lines  # what the evidence says
+    corrections: Lines  # the commit's own, and those that came with the commits it replaces
     removed: dict[str, set[int]]  # the parent's lines that an agent took out
+
+    def verdicts(self, path: str) -> dict[int, Verdict]:
+        return self.lines.get(path, {}) | self.corrections.get(path, {})
 
 
 def _removed_by_agent(
@@ -75,8 +81,8 @@ def _settle_context(subject: Subject, target: Target) -> None:
 class _Hearing:
     """Gathers what each kind of evidence says of a commit."""
 
-    def __init__(self, subject: Subject, brief: Brief) -> None:
-        self._subject, self._brief = subject, brief
+    def __init__(self, subject: Subject, brief: Brief, corrections: bool) -> None:
+        self._subject, self._brief, self._corrections = subject, brief, corrections
         project, node = subject.project, subject.node
         subject.written = node.committed if brief.amended else node.authored
         if brief.moment:
@@ -88,10 +94,10 @@ class _Hearing:
             from_logs.commands(subject, brief.root) if brief.logs else (set(), set())
         )
         versions = [version for old in brief.replaces for version in project.ledger.versions(old)]
-        self._replaced = subject.match(*from_notes.writings(subject, versions, trusted=True))
+        self._replaced = subject.match(*from_notes.writings(subject, versions, True, corrections))
         known = {old.id for old in brief.replaces}
         others = from_notes.similar_versions(subject, known, brief.watched) if brief.similar else []
-        self._similar = subject.match(*from_notes.writings(subject, others, trusted=False))
+        self._similar = subject.match(*from_notes.writings(subject, others, False, corrections))
         # A person who amends a bot's commit leaves the bot as its author.
         self._bot = None if brief.watched and brief.replaces else bot(node.author, node.email)
 
@@ -109,7 +115,7 @@ class _Hearing:
         replaced, logs, similar = (target.found if target else {} for target in self._targets(path))
         # A record about this very commit knows more than one that assumed the line a person's.
         replaced = {n: f for n, f in replaced.items() if n not in named or f.verdict != HUMAN}
-        noted = note.lines(path, new[-1] + 1 if new else 0)
+        noted = note.lines(path, new[-1] + 1 if new else 0, self._corrections)
         about_file = self._bot, path in self._scripted, path in self._doubtful
 
         @cache  # most lines share their testimony
@@ -129,47 +135,70 @@ class _Hearing:
         }
 
 
+def _corrections(note: Note, path: str, verdicts: Mapping[int, Verdict]) -> dict[int, Verdict]:
+    corrected = {line: verdict for line, verdict in verdicts.items() if verdict.corrected}
+    undone = note.undone(path, max(corrected) + 1) if corrected else set()
+    return {line: verdict for line, verdict in corrected.items() if line not in undone}
+
+
 def attribute(subject: Subject, brief: Brief, note: Note) -> Outcome:
     """Decide every new line. It never reads the clock: the same inputs give the same verdicts."""
-    hearing, outcome = _Hearing(subject, brief), Outcome({}, {})
+    hearing = _Hearing(subject, brief, corrections=True)
+    lines = {path: hearing.verdicts(path, note) for path in subject.files}
+    outcome = Outcome(lines, {}, {})
+    if any(verdict.corrected for verdicts in lines.values() for verdict in verdicts.values()):
+        # The note also keeps what lies beneath each correction, for `mark --undo`.
+        corrections = {path: _corrections(note, path, lines[path]) for path in lines}
+        subject.spends.clear()
+        hearing = _Hearing(subject, brief, corrections=False)
+        outcome = Outcome({path: hearing.verdicts(path, note) for path in lines}, corrections, {})
     for path, version in subject.files.items():
-        verdicts = outcome.lines[path] = hearing.verdicts(path, note)
         if version.old_path and not subject.node.merge:
-            removed = _removed_by_agent(subject, path, verdicts, hearing.removed_keys(path))
-            outcome.removed.update({version.old_path: removed} if removed else {})
+            gone = hearing.removed_keys(path)
+            if removed := _removed_by_agent(subject, path, outcome.verdicts(path), gone):
+                outcome.removed[version.old_path] = removed
     return outcome
+
+
+def _differs(lines: Lines, note: Note, corrections: bool) -> bool:
+    for path, verdicts in lines.items():
+        noted = note.lines(path, max(verdicts, default=-1) + 1, corrections)
+        if any((noted[line] or UNKNOWN) != verdict for line, verdict in verdicts.items()):
+            return True
+    return False
+
+
+def _evidence_record(subject: Subject, outcome: Outcome, note: Note) -> bytes:
+    is_news = not note or _differs(outcome.lines, note, corrections=False)
+    removed = dict(outcome.removed)
+    for path, version in subject.files.items():
+        hunks = subject.details[path].hunks
+        if version.old_path and hunks:
+            old_start, old_count, _, _ = hunks[-1]
+            noted = note.removed_by_agent(version.old_path, old_start + old_count)
+            is_news = is_news or not noted.issuperset(removed.get(version.old_path, ()))
+            if noted:
+                removed[version.old_path] = removed.get(version.old_path, set()) | noted
+    if not is_news:
+        return b""
+    lines = outcome.lines
+    # Every blame that reaches a huge import reads its note, and no verdict means unknown.
+    if len(lines) > _MANY_FILES:
+        lines = {path: lines[path] for path in lines if set(lines[path].values()) - {UNKNOWN}}
+    body = writer.record(
+        subject.node.commit,
+        subject.node.committed,
+        lines,
+        supersedes=[record.id for record in note.records if not record.correction],
+        carried=[(path, *line) for path, d in subject.details.items() for line in d.carried],
+        removed=removed,
+    )
+    return writer.serialise(body)
 
 
 def records(subject: Subject, outcome: Outcome, note: Note) -> bytes:
     """Return the records that bring a commit's note up to an outcome; empty if it is there."""
-    changed, files = set(), {}
-    for path, verdicts in outcome.lines.items():
-        noted = note.lines(path, max(verdicts, default=-1) + 1)
-        changed |= {v.corrected for line, v in verdicts.items() if (noted[line] or UNKNOWN) != v}
-        # Every blame that reaches a huge import reads its note, and no verdict means unknown.
-        if len(outcome.lines) <= _MANY_FILES or set(verdicts.values()) - {UNKNOWN}:
-            files[path] = verdicts
-    removed = dict(outcome.removed)
-    for path, version in subject.files.items():
-        length = sum(subject.details[path].hunks[-1][:2]) if subject.details[path].hunks else 0
-        before = note.removed_by_agent(version.old_path or "", length)
-        if removed.get(version.old_path or "", set()) - before:
-            changed.add(False)
-        if before and version.old_path:
-            removed[version.old_path] = removed.get(version.old_path, set()) | before
-    node, written = subject.node, b""
-    for correction in changed | (set() if note else {False}):
-        lines = {
-            path: {line: v for line, v in verdicts.items() if v.corrected == correction}
-            for path, verdicts in files.items()
-        }
-        carried = [(path, *line) for path, d in subject.details.items() for line in d.carried]
-        body = writer.record(
-            *(node.commit, node.committed, lines),
-            supersedes=[record.id for record in note.records if record.correction == correction],
-            correction=correction,
-            carried=() if correction else carried,
-            removed=None if correction else removed,
-        )
-        written += writer.serialise(body)
+    written = _evidence_record(subject, outcome, note)
+    if _differs(outcome.corrections, note, corrections=True):
+        written += correction_record(subject.project, subject.node.commit, outcome.corrections)
     return written

@@ -8,7 +8,7 @@ from agent_git.attribution.evidence import Step, Writing
 from agent_git.git.paths import matches
 from agent_git.git.repo import read_working_file
 from agent_git.index.database import unpack
-from agent_git.lineage.keys import keys, signature
+from agent_git.lineage.keys import keys
 from agent_git.model import Verdict
 from agent_git.record.subject import HORIZON_SECONDS, ROUNDING, Subject, hashes
 
@@ -39,14 +39,23 @@ def _writing(
     edit_id, path, time, edit_root, moved_from, signed = row
     name = f"edit {edit_id}"
     stale = time < subject.previous_time(home or os.fsdecode(path))
+    query = "SELECT agent, model, conversation, body FROM edits WHERE id = ?"
+    body = None
+    if signed is None:  # git ignored the file, and it has been added by force or moved
+        from agent_git.record import reread
+
+        signed, body = reread.text_of(subject.project, edit_id) or (b"", None)
+        if not body and home and not stale:
+            subject.doubted.add(home)
     shared = subject.signatures[home] if home else set()
     if home and stale and not moved_from and shared.isdisjoint(hashes(signed)):
         return None
     left, used = subject.spent(name)
-    if left is not None and (not left or (home and stale and shared.isdisjoint(signature(left)))):
+    if left is not None and (not left or (home and stale and shared.isdisjoint(left))):
         return None
-    query = "SELECT agent, model, conversation, body FROM edits WHERE id = ?"
-    *who, body = subject.project.index.execute(query, (edit_id,)).fetchone()
+    *who, stored = subject.project.index.execute(query, (edit_id,)).fetchone()
+    if not (body := body or stored):
+        return None
     steps, proposed = unpack(body)
     writing = Writing(name, os.fsdecode(path), time, Verdict("ai", *who), [Step(*s) for s in steps])
     writing.proposed, writing.moved_from = proposed, moved_from and os.fsdecode(moved_from)
@@ -87,16 +96,35 @@ def edits(subject: Subject, root: str | None) -> tuple[list[Writing], set[str]]:
     recent = "SELECT id FROM edits WHERE time > ? AND time < ? ORDER BY time DESC"
     query = f"{_LISTED} WHERE id IN ({recent} LIMIT {_RECENT_EDITS}) AND NOT EXISTS ({_TAKEN})"
     for row in index.execute(query, (*window, subject.node.id)) if added else ():
-        shared = added.intersection(hashes(row[5]))
         fresh = not subject.parent or row[2] >= subject.parent.authored
+        signed = _signature_if_moved(subject, row, fresh) if row[5] is None else row[5]
+        shared = added.intersection(hashes(signed))
         others = subject.holding(shared) - {os.fsdecode(row[1])}
-        if others and (fresh or (len(shared) > 1 and (row[0] in found or _mostly(shared, row[5])))):
+        if others and (fresh or (len(shared) > 1 and (row[0] in found or _mostly(shared, signed)))):
             writing = found[row[0]] = found.get(row[0]) or _writing(subject, row, None, root)
             if writing:
                 writing.movable = partial(_has_left, row[3], writing)
                 paths |= others
     ordered = sorted((w.time, number, w) for number, w in found.items() if w)
     return [writing for *_, writing in ordered], paths
+
+
+def _signature_if_moved(subject: Subject, row: tuple[Any, ...], fresh: bool) -> bytes:
+    """Read an ignored file's edit again only if the file may have become one of the commit's."""
+    edit_id, path, _, root, *_ = row
+    name = os.path.basename(os.fsdecode(path))
+    created = [home for home, version in subject.files.items() if not version.old_path]
+    namesakes = [home for home in created if os.path.basename(home) == name]
+    if not (namesakes or (fresh and created)):
+        return b""
+    if os.path.lexists(os.path.join(root, os.fsdecode(path))):
+        return b""
+    from agent_git.record import reread
+
+    text = reread.text_of(subject.project, edit_id)
+    if not text and fresh:
+        subject.doubted.update(namesakes)
+    return text[0] if text else b""
 
 
 def _mostly(shared: set[int], signed: bytes) -> bool:
@@ -116,7 +144,7 @@ def _captured(subject: Subject, call: str, time: float) -> set[str]:
 
 def commands(subject: Subject, root: str | None) -> tuple[set[str], set[str]]:
     """Return the files that agents' commands named, and others that they may have written."""
-    named, unnamed = set[str](), set[str]()
+    named, unnamed = set[str](), set(subject.doubted)
     parent_time = min(subject.parent.authored, subject.parent.committed) if subject.parent else 0
     since = {path: subject.previous_time(path) for path in subject.files}
     query = "SELECT call, pattern, time, root FROM touches WHERE time >= ? AND time < ?"

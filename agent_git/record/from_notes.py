@@ -86,11 +86,11 @@ def _removed_by_agent(subject: Subject, version: Version) -> set[bytes]:
 
 
 def writings(
-    subject: Subject, versions: Iterable[Version], trusted: bool
+    subject: Subject, versions: Iterable[Version], trusted: bool, corrections: bool
 ) -> tuple[list[Writing], set[str]]:
     """Return the versions that are not spent as writings, and the files that they bear on."""
     project, found, paths = subject.project, [], set[str]()
-    authorship = Authorship(project)
+    authorship = Authorship(project, corrections)
     for version in sorted(versions, key=lambda version: version.id):
         home = subject.renames.get(version.path, version.path)
         sharing = subject.holding(hashes(version.signature))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
+from agent_git.git.ignores import Ignores
 from agent_git.index.database import Index
 from agent_git.model import Skip
 from agent_git.progress import track
@@ -53,7 +54,7 @@ def _stamp(log: str) -> tuple[str, int]:
     return stamp, status.st_size
 
 
-def _jobs(index: Index, scope: Scope) -> tuple[list[_Job], int]:
+def _jobs(index: Index, scope: Scope, news: "News") -> tuple[list[_Job], int]:
     jobs, count = [], 0
     for source in registry.present():
         query = "SELECT path, stamp FROM logs WHERE relevant = 1 AND source = ? AND stamp NOTNULL"
@@ -68,6 +69,7 @@ def _jobs(index: Index, scope: Scope) -> tuple[list[_Job], int]:
                 stamp, size = _stamp(log)
             except OSError:  # agents delete old logs, which need no more looking at
                 index.execute("UPDATE logs SET stamp = NULL WHERE path = ?", (os.fsencode(log),))
+                news.has_lost_logs |= log in stamps
                 continue
             if stamps.get(log) != stamp:
                 query = "SELECT stamp, cursor FROM logs WHERE path = ?"
@@ -94,6 +96,7 @@ class News:
 
     def __init__(self) -> None:
         self.earliest = float("inf")  # time of an edit or a command
+        self.has_lost_logs = False
         self.traces: list[tuple[bytes, str | None, float | None]] = []  # path, revision, time
 
 
@@ -104,14 +107,18 @@ def sweep_due(index: Index) -> bool:
 
 
 def read_logs(
-    index: Index, roots: tuple[str, ...], sweep: bool, meanwhile: Callable[[], None] | None
+    index: Index,
+    roots: tuple[str, ...],
+    ignores: Ignores,
+    sweep: bool,
+    meanwhile: Callable[[], None] | None,
 ) -> News:
     """Given work to do `meanwhile`, large amounts are read by other processes."""
     few = index.get("sweep", (0, 0))[1] <= _FEW_LOGS
-    jobs, count = _jobs(index, Scope(roots, wide=sweep or few))
+    news = News()
+    jobs, count = _jobs(index, Scope(roots, wide=sweep or few), news)
     if sweep or few:
         index.put("sweep", (time.time(), count) if count > _FEW_LOGS else (0, 0))
-    news = News()
     for job, rows in track(_results(jobs, meanwhile), "Reading logs", len(jobs)):
         from agent_git.record.rows import store
 
@@ -120,7 +127,7 @@ def read_logs(
             index.execute("DELETE FROM skips WHERE log = ?", (log,))
             index.execute("DELETE FROM traces WHERE log = ?", (log,))
         for table, row in rows:
-            if store(index, table, row):
+            if store(index, table, row, ignores):
                 if table in ("edits", "touches"):
                     news.earliest = min(news.earliest, row[5 if table == "edits" else 3])
                 elif table == "traces":
@@ -131,3 +138,8 @@ def read_logs(
             (log, job.source, job.stamp, job.cursor, bool(rows)),
         )
     return news
+
+
+def log_stamps(index: Index) -> list[str]:
+    """Return a value that changes whenever more of this repository's logs has been read."""
+    return index.column("SELECT stamp FROM logs WHERE relevant = 1 ORDER BY path")

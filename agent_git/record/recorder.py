@@ -1,6 +1,5 @@
 """Examines the pending commits, parents first, and stores their notes."""
 
-import os
 from collections.abc import Collection, Container, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -17,6 +16,13 @@ from agent_git.record.examine import Brief, attribute, records
 from agent_git.record.subject import Subject
 
 _BATCH = 2000  # commits whose notes are held in memory and written together
+# What an edit gave to a commit cannot be found out again once its text is gone.
+_FORGET_SPENDS = """
+DELETE FROM spends WHERE node = ? AND NOT EXISTS (
+    SELECT 1 FROM edits WHERE id = CAST(substr(evidence, 6) AS INTEGER) AND body IS NULL
+    AND evidence GLOB 'edit *'
+)
+"""
 
 
 class Request(NamedTuple):
@@ -40,10 +46,7 @@ class Recorder:
 
     @cached_property
     def _identity(self) -> tuple[set[str], str | None]:
-        config = self._project.repo.config
-        emails = [*config.get("user.email", [])[-1:], *config.get("agent.email", [])]
-        emails += [os.environ[name] for name in ("GIT_AUTHOR_EMAIL", "EMAIL") if name in os.environ]
-        return {email.lower() for email in emails}, self._project.repo.setting("user.name")
+        return self._project.own_emails, self._project.repo.setting("user.name")
 
     @cached_property
     def _has_traces(self) -> bool:
@@ -117,13 +120,15 @@ class Recorder:
             project.notes[node.commit],
         )
         outcome = attribute(subject, plan[0], note)
-        project.index.execute("DELETE FROM spends WHERE node = ?", (node.id,))
+        project.index.execute(_FORGET_SPENDS, (node.id,))
         rows = ((name, node.id, *spend) for name, spend in subject.spends.items())
-        project.index.executemany("INSERT INTO spends VALUES (?, ?, ?, ?)", rows)
-        verdicts = (verdict for lines in outcome.lines.values() for verdict in lines.values())
+        project.index.executemany("INSERT OR REPLACE INTO spends VALUES (?, ?, ?, ?)", rows)
+        verdicts = (v for path in outcome.lines for v in outcome.verdicts(path).values())
         if plan[1] or outcome.removed or any(verdict != UNKNOWN for verdict in verdicts):
             tally.examined += 1
             if written := records(subject, outcome, note):
+                if note and node.commit not in self._request.commits:
+                    project.index.put("revised", True)  # a remote may have the earlier note
                 project.notes.add(node.commit, written)
                 tally.written.append(node)
 
@@ -132,7 +137,8 @@ class Recorder:
         project, tally = self._project, Tally()
         for commit in self._request.commits:
             reopen(project, "commit_id = ?", commit)
-        nodes = self._in_order(project.graph.where("id IN (SELECT node FROM pending) ORDER BY id"))
+        pending = "id IN (SELECT node FROM pending EXCEPT SELECT node FROM gaps) ORDER BY id"
+        nodes = self._in_order(project.graph.where(pending))
         for at, node in enumerate(track(nodes, "Attributing commits")):
             if at % _BATCH == 0:
                 if at:
@@ -141,10 +147,9 @@ class Recorder:
                 project.notes.load(node.commit for node in nodes[at : at + _BATCH])
                 self._read_peers(nodes[at : at + _BATCH])
             self._examine(node, tally)
-        if nodes:
-            project.notes.save(only)
-            project.index.execute("DELETE FROM pending")
-            forget_totals(project, [node.commit for node in tally.written])
+        project.notes.save(only)
+        project.index.execute("DELETE FROM pending")
+        forget_totals(project, [node.commit for node in tally.written])
         return tally
 
     def _in_order(self, nodes: list[Node]) -> list[Node]:

@@ -2,11 +2,13 @@
 
 import os
 from array import array
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from agent_git.attribution.evidence import encode, steps_of
-from agent_git.index.database import Index, pack
+from agent_git.git.ignores import Ignores
+from agent_git.index.database import Index, pack, unpack
 from agent_git.lineage.keys import checksums, keys, signature
 from agent_git.model import Conversation, Edit, Finding, Touch, Trace
 from agent_git.sources.protocol import Scope
@@ -16,9 +18,9 @@ _LONG_ID = 16  # characters; some model servers number the calls of each convers
 _CLAUDE_WORKTREES = ".claude/worktrees/"
 _STATEMENTS = {
     "settled": "DELETE FROM touches WHERE call = ? AND agent = ? AND pending",
-    "edits": "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-    " ON CONFLICT DO UPDATE SET (model, detail, signature, body)"
-    " = (excluded.model, excluded.detail, excluded.signature, excluded.body)"
+    "edits": "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)"
+    " ON CONFLICT DO UPDATE SET (model, detail, signature, body, size, log) = (excluded.model,"
+    " excluded.detail, excluded.signature, excluded.body, excluded.size, excluded.log)"
     " WHERE excluded.detail > detail",
     "retracted": "UPDATE edits SET signature = x'', body = ? WHERE call = ? AND agent = ?",
     "backdrops": "INSERT INTO backdrops VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
@@ -35,7 +37,7 @@ def _plain(text: str | None) -> str | None:
     return text and text.encode(errors="replace").decode()
 
 
-def _locate(scope: Scope, path: str) -> tuple[str, bytes] | None:
+def locate(scope: Scope, path: str) -> tuple[str, bytes] | None:
     try:
         found = scope.locate(path)
         root, name = found or ("", "")
@@ -47,33 +49,53 @@ def _locate(scope: Scope, path: str) -> tuple[str, bytes] | None:
         return None
 
 
-def _edit_rows(edit: Edit, scope: Scope, bulk: bool) -> Iterator[tuple[str, Row]]:
-    place = _locate(scope, edit.path)
+def text_of(edit: Edit) -> tuple[bytes, bytes]:
+    """Return an edit's signature and body."""
+    steps, changed = steps_of(edit), set[bytes]()
+    for step in steps:
+        changed |= set(keys(step.before.split(b"\n"))) ^ set(keys(step.after.split(b"\n")))
+    proposed = None if edit.proposed is None else encode(edit.proposed)
+    body = pack(([tuple(step) for step in steps], proposed))
+    return array("I", signature(changed)).tobytes(), body
+
+
+def size_of(body: bytes) -> tuple[int, int]:
+    """Count the lines that an edit added and removed."""
+    change = Counter[bytes]()
+    for _, before, after, *_ in unpack(body)[0]:
+        change.update(after.splitlines())
+        change.subtract(before.splitlines())
+    return (+change).total(), (-change).total()
+
+
+def is_ignored(ignores: Ignores, root: str, *paths: bytes | None) -> bool:
+    return any(ignores.cover(root, os.fsdecode(path)) for path in paths if path)
+
+
+def _edit_rows(edit: Edit, log: bytes, scope: Scope, bulk: bool) -> Iterator[tuple[str, Row]]:
+    place = locate(scope, edit.path)
     if not place:
         return
-    (root, path), call, steps = place, edit.call, steps_of(edit)
+    (root, path), call = place, edit.call
     name = _plain(call.id)
     # Only timed checks need the whole earlier file, and they are for edits as they happen.
     old = None if bulk or edit.before is None else checksums(encode(edit.before))
     overwrites = bool(edit.after) and not edit.targeted
     backdrop = None if old is None else array("I", old).tobytes()
-    changed: set[bytes] = set()
-    for step in steps:
-        changed |= set(keys(step.before.split(b"\n"))) ^ set(keys(step.after.split(b"\n")))
-    source = _locate(scope, edit.moved_from) if edit.moved_from else None
-    proposed = None if edit.proposed is None else encode(edit.proposed)
+    source = locate(scope, edit.moved_from) if edit.moved_from else None
     who = call.agent, name, path, _plain(call.conversation), _plain(call.model)
     detail = 2 * (edit.before is not None or bool(edit.hunks)) + bool(call.model)
-    signed = array("I", signature(changed)).tobytes()
-    body = pack(([tuple(step) for step in steps], proposed))
-    row = *who, call.time, root, source and source[1], detail, signed, body
+    row = *who, call.time, root, source and source[1], detail, *text_of(edit), None, log
     yield "edits", (*row, overwrites, backdrop)
 
 
-def store(index: Index, table: str, row: Row) -> bool:
+def store(index: Index, table: str, row: Row, ignores: Ignores) -> bool:
     """Store a row, and say whether it was news."""
     if table == "edits":
-        agent, call, path, conversation, _, time = row[:6]
+        agent, call, path, conversation, _, time, root, moved_from = row[:8]
+        if is_ignored(ignores, root, path, moved_from):
+            body, _, log, overwrites, _ = row[10:]
+            row = *row[:9], None, None, pack(size_of(body)), log, overwrites, None
         # A fork's copy of a call has the same time, and a hook's the same conversation.
         other = "SELECT 1 FROM edits WHERE call = ? AND agent = ? AND path = ?"
         other += " AND conversation != ? AND time != ?"
@@ -88,14 +110,14 @@ def rows_of(finding: Finding, log: bytes, scope: Scope, bulk: bool) -> Iterator[
     if isinstance(finding, Edit | Touch):
         yield "settled", (_plain(finding.call.id), finding.call.agent)
     if isinstance(finding, Edit):
-        yield from _edit_rows(finding, scope, bulk)
+        yield from _edit_rows(finding, log, scope, bulk)
     elif isinstance(finding, Touch):
         call = finding.call
         if finding.retracts:
             yield "retracted", (pack(([], None)), _plain(call.id), call.agent)
         for path in finding.paths:
             above = [(root, b"") for root in scope.roots if root.startswith(f"{path}{os.sep}")]
-            if place := _locate(scope, path) or next(iter(above), None):
+            if place := locate(scope, path) or next(iter(above), None):
                 who = call.agent, _plain(call.id)
                 yield "touches", (*who, place[1], call.time, finding.pending, place[0])
     elif isinstance(finding, Trace):

@@ -40,6 +40,7 @@ class Subject:
         }
         self.renames = {v.old_path: v.path for v in versions if v.old_path and v.old_path != v.path}
         self.spends: dict[str, tuple[bytes, bool]] = {}
+        self.doubted: set[str] = set()  # files that an agent wrote, with text that is lost
         self._contents: dict[str | None, bytes] = {}
         self._ancestors: dict[int, bool] = {}
         self._previous: dict[str, Node | None] = {}
@@ -92,16 +93,16 @@ class Subject:
         same = all(getattr(ours, f) == getattr(theirs, f) for f in ("authored", "email", "subject"))
         return same and ours.committed != ours.authored
 
-    def spent(self, name: str) -> tuple[Counter[bytes] | None, bool]:
+    def spent(self, name: str) -> tuple[Counter[int] | None, bool]:
         """What ancestors left of some evidence (None: all of it), and whether they used any."""
-        left: Counter[bytes] | None = None
+        left: Counter[int] | None = None
         used = False
         query = "SELECT node, remaining, used FROM spends WHERE evidence = ?"
         for node_id, packed, was_used in self.project.index.execute(query, (name,)):
             if self.descends_from(node_id) and not self._is_copy_of(node_id):
                 if not packed:
                     return Counter(), True
-                counts = Counter[bytes](unpack(packed))
+                counts = Counter[int](unpack(packed))
                 left, used = counts if left is None else left & counts, used or was_used
         return left, used
 

@@ -39,7 +39,7 @@ def working_origins(
     versions = [version_of(change, node.id) for change in changes]
     subject = WorkingTree(project, node, versions)
     brief = Brief(logs=True, similar=True, watched=project.installed, root=repo.top)
-    lines = attribute(subject, brief, Note("")).lines
+    outcome = attribute(subject, brief, Note(""))
     for version in versions:
-        authorship.assume(version.id, lines.get(version.path, {}))
+        authorship.assume(version.id, outcome.verdicts(version.path))
     return next((change.origins for change in changes if change.diff.path == path), array("q"))

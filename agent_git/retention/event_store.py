@@ -52,6 +52,7 @@ class Event(NamedTuple):
 
 
 def _prepare(store: Index, path: str) -> None:
+    store.execute("PRAGMA secure_delete = ON")  # a pending check may hold a part of a line
     with store.writing():
         version = store.column("PRAGMA user_version")[0]
         if version == 0:

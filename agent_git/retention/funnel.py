@@ -8,7 +8,8 @@ from agent_git.retention.event_store import Event
 
 _COMMITTED = (
     "SELECT call, agent, path FROM edits"
-    " WHERE EXISTS (SELECT 1 FROM spends WHERE evidence = 'edit ' || edits.id AND used)"
+    " WHERE was_committed"
+    " OR EXISTS (SELECT 1 FROM spends WHERE evidence = 'edit ' || edits.id AND used)"
 )
 
 

@@ -36,6 +36,8 @@ def _outstanding(project: Project) -> Iterator[tuple[str, bytes]]:
 def update(project: Project) -> None:
     """Write the notes that are missing or stale. With nothing to do, this starts no process."""
     repo, index = project.repo, project.index
+    if project.lacks_objects:  # the totals would be wrong; a command that fetches writes them
+        return
     with index.writing():
         if project.notes.tips.get(REF) != index.get("retention"):  # deleted, or moved by hand
             index.execute("DELETE FROM totals")
@@ -50,6 +52,6 @@ def update(project: Project) -> None:
                 if not tip or note != repo.blob(f"{tip}:{commit[:2]}/{commit[2:]}")
             }
 
-        if tip := git_notes.update(repo, REF, differing, "Record how many lines are retained")[1]:
+        if tip := git_notes.update(repo, REF, differing)[1]:
             project.notes.tips[REF] = tip
         index.put("retention", tip)

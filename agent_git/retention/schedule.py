@@ -52,12 +52,20 @@ def _advance(
     from agent_git.retention import writes
 
     index = project.index
-    query = "SELECT id FROM edits WHERE id > ? AND time >= ? ORDER BY time, id"
+    query = "SELECT id FROM edits WHERE id > ? AND time >= ? AND body NOTNULL ORDER BY time, id"
     if edits := index.column(query, index.get(mark, 0), oldest):
         watched = _watchers_delay(index)
         with store.writing():
             writes.record(index, store, edits, since, delay if watched is None else watched)
         index.put(mark, max(edits))  # only now: to meet an edit twice is harmless
+
+
+def record_events(project: Project, edits: list[int]) -> None:
+    """Record these edits' events now, since their text is about to be erased."""
+    from agent_git.retention import writes
+
+    with suppress(UserError), opened(project.repo.state_dir) as store, store.writing():
+        writes.record(project.index, store, edits, installed_at(project), configured_delay(project))
 
 
 def _check(project: Project, store: Index, closing: Source | None = None) -> None:
@@ -94,7 +102,7 @@ def settle(
 def _settle_if_due(project: Project) -> bool:
     """A hook's share, which is nothing until some check is due. Says whether one was."""
     index, since, delay = project.index, installed_at(project), configured_delay(project)
-    query = "SELECT MIN(time) FROM edits WHERE id > ? AND +time >= ?"
+    query = "SELECT MIN(time) FROM edits WHERE id > ? AND +time >= ? AND body NOTNULL"
     unseen = index.column(query, index.get("timed edits", 0), since // 1)[0]
     with opened(project.repo.state_dir) as store:
         waiting = store.execute(

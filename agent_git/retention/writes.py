@@ -38,7 +38,7 @@ def next_overwrite(index: Index, write: Write) -> tuple[float, list[int] | None]
 
 def texts(index: Index, write: Write, other: float) -> Iterator[bytes]:
     """The old and new text of the edits to a file at the time of a write, or at one `other`."""
-    query = f"SELECT body FROM edits WHERE {_SAME_FILE} AND time IN (?, ?)"
+    query = f"SELECT body FROM edits WHERE {_SAME_FILE} AND time IN (?, ?) AND body NOTNULL"
     for body in index.column(query, write.path, write.root, write.written_at, other):
         for step in _steps(body):
             yield from (step.before, step.after)
@@ -51,7 +51,10 @@ def _previous(index: Index, write: Write) -> tuple[float, list[int] | None] | No
         f"SELECT time, before, body FROM {_EDITS} WHERE {earlier} ORDER BY time DESC, id DESC",
         (write.path, write.root, write.written_at, write.written_at, write.id),
     ).fetchone()
-    return (row[0], edit_lines.replay(_lines(row[1]), _steps(row[2]))) if row else None
+    if not row:
+        return None
+    then, before, body = row
+    return then, edit_lines.replay(_lines(before), _steps(body)) if body else None
 
 
 def _commanded(index: Index, write: Write, since: float) -> bool:

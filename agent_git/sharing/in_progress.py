@@ -1,95 +1,118 @@
-"""Reads, from inside a hook, what the push, pull or fetch in progress is doing."""
+"""Finds out, from inside a hook, what the push, pull or fetch in progress is doing.
+
+git tells its hooks little about the command that runs them, so we read its command line.
+"""
 
 import os
 import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from agent_git.git.repo import Repo, read_text
-from agent_git.install.hook_files import write
+from agent_git.git.repo import Repo
 from agent_git.notes.store import REF
-from agent_git.sharing.settings import shared
+from agent_git.sharing.settings import is_shared_url, shared
 
+_VERBS = ("push", "pull", "fetch")
 _TAKE_A_VALUE = ("-o", "--push-option", "--repo", "--receive-pack", "--exec")
 
 
+class GitCommand(NamedTuple):
+    verb: str
+    words: list[str]  # those after the verb
+    pid: int
+    started: float
+
+    @property
+    def name(self) -> str:
+        """Tell this run from any other, even one that gets the same process id."""
+        return f"{self.pid} {self.started}"
+
+
 class Push(NamedTuple):
+    """What git is about to ask a remote to accept."""
+
     remote: str
     url: str
-    getting: Sequence[str]  # the new tips
+    tips: dict[str, str]  # the new value of each ref on the remote; zeros for a deletion
 
 
-def _caller(command: str) -> tuple[str, list[str]] | None:
-    """Find the git command that we run under: what tells it from other runs, and its arguments."""
+def calling_command() -> GitCommand | None:
+    """Find the nearest push, pull or fetch among our parents. A pull's own fetch is the pull."""
     import psutil
 
+    found = None
     for process in psutil.Process().parents():
         with suppress(psutil.Error):
             program, *words = process.cmdline() or [""]
             name = os.path.basename(program).removesuffix(".exe")
-            words = [command, *words] if name == f"git-{command}" else words
-            if name in ("git", f"git-{command}") and command in words:
-                return f"{process.pid} {process.create_time()}", words[words.index(command) + 1 :]
-    return None
+            if name.partition("-")[0] != "git":
+                continue
+            words.insert(0, name.partition("-")[2])  # as in `git-push`
+            verb = next((word for word in words if word in _VERBS), None)
+            if verb and (not found or verb == "pull"):
+                rest = words[words.index(verb) + 1 :]
+                found = GitCommand(verb, rest, process.pid, process.create_time())
+            if found and found.verb != "fetch":
+                break
+    return found
 
 
-def _flags(words: Sequence[str]) -> tuple[bool, bool]:
-    """Say whether a push is a dry run, and whether it is forced."""
-    dry = forced = False
+def is_dry_run(words: Sequence[str]) -> bool:
+    """Read the arguments of `git push`."""
+    dry = False
     rest = iter(words)
     for word in rest:
-        short = re.match(r"-([^-o]*)(o$)?", word)
-        letters = short[1] if short else ""
-        if word in _TAKE_A_VALUE or (short and short[2]):
+        # In a bundle of short options, -o takes the rest of the word, or else the next word.
+        bundle = re.match(r"-([^-o]*)(o$)?", word)
+        if word in _TAKE_A_VALUE or (bundle and bundle[2]):
             next(rest, None)
-        dry = (dry or "n" in letters or word.startswith("--dr")) and not word.startswith("--no-dr")
-        forced = forced or "f" in letters or word == "--force" or word.startswith("+")
-    return dry, forced
+        if word.startswith("--dr") or (bundle and "n" in bundle[1]):
+            dry = True
+        elif word.startswith("--no-dr"):
+            dry = False
+    return dry
 
 
-def pending_push(repo: Repo, arguments: Sequence[str]) -> Push | None:
-    """Read pre-push's input, from git or from pre-commit. None if no notes should go."""
-    env = os.environ
+def should_carry_notes(push: GitCommand) -> bool:
+    """A user who pushes our ref by hand needs the remote's copy to stay the same as theirs."""
+    by_hand = any(
+        REF in word or "refs/notes/*" in word or word == "--mirror" for word in push.words
+    )
+    return not by_hand and not is_dry_run(push.words)
+
+
+def announced_push(repo: Repo, arguments: Sequence[str]) -> Push | None:
+    """Read pre-push's input, from git or from pre-commit. None if the remote gets no notes."""
+    env, allowed = os.environ, shared(repo)
     if name := env.get("PRE_COMMIT_REMOTE_NAME"):
-        url, allowed = env.get("PRE_COMMIT_REMOTE_URL", name), shared(repo) or [name]
+        url, allowed = env.get("PRE_COMMIT_REMOTE_URL", name), allowed or [name]
         # pre-commit names no last commit when a whole history is pushed.
         tip = repo.commit(env.get("PRE_COMMIT_TO_REF") or env.get("PRE_COMMIT_LOCAL_BRANCH", ""))
-        target, old = env.get("PRE_COMMIT_REMOTE_BRANCH", ""), "0"
-        updates = [[tip.id, target, old]] if tip else []
+        tips = {env.get("PRE_COMMIT_REMOTE_BRANCH", ""): tip.id} if tip else {}
     else:
         name, url, *_ = *arguments, "", ""
-        allowed = shared(repo)
-        updates = [os.fsdecode(line).split()[-3:] for line in sys.stdin.buffer if line.strip()]
-    # Moving the notes ref now would fail a push that includes it.
-    if name not in allowed or any(target == REF for _, target, _ in updates):
-        return None
-    caller = _caller("push")  # git tells its hook nothing of a dry run
-    dry, forced = _flags(caller[1] if caller else ())
-    if dry:
-        return None
-    updates = [update for update in updates if update[0].strip("0")]
-    # git is about to reject moving a tag, or an update over a commit that we have not fetched.
-    getting = [
-        new
-        for new, target, old in updates
-        if forced or not old.strip("0") or (repo.read(old) and not target.startswith("refs/tags/"))
+        rows = (os.fsdecode(line).split()[-3:] for line in sys.stdin.buffer if line.strip())
+        tips = {target: new for new, target, _ in rows}
+    is_url = f"remote.{name}.url" not in repo.config
+    is_allowed = name in allowed or (is_url and is_shared_url(repo, url))
+    return Push(name, url, tips) if is_allowed and REF not in tips else None
+
+
+def moves_tracking_refs(repo: Repo, push: Push) -> bool:
+    """Say whether git will update a ref under refs/remotes/ for each ref that is accepted."""
+    refspecs = [
+        spec.removeprefix("+") for spec in repo.config.get(f"remote.{push.remote}.fetch", ())
     ]
-    doomed = not caller or ("--atomic" in caller[1] and len(getting) < len(updates))
-    return Push(name, url, [] if doomed else getting)
+    if any(spec.startswith("^") for spec in refspecs):
+        return False
+    patterns = [spec.partition(":")[0] for spec in refspecs if ":refs/remotes/" in spec]
+    return all(any(fnmatchcase(ref, pattern) for pattern in patterns) for ref in push.tips)
 
 
-def fetched_without_notes(repo: Repo) -> str | None:
-    """Name the remote of a fetch or pull that named a branch, to the first hook that asks."""
-    caller = (_caller("pull") or _caller("fetch")) if shared(repo) else None
-    if not caller:
-        return None
-    words = [word for word in caller[1] if not word.startswith("-")]
-    name = next((word for word in words[:-1] if word in shared(repo)), None)
-    served = os.path.join(repo.state_dir, "fetched-for")
-    if not name or read_text(served) == caller[0]:
-        return None
-    with suppress(OSError):
-        write(served, caller[0])
-    return name
+def fetched_without_notes(repo: Repo, command: GitCommand) -> str | None:
+    """Name the remote of a fetch or pull that names a branch, and so ignores our refspec."""
+    words = [word for word in command.words if not word.startswith("-")]
+    return next((word for word in words[:-1] if word in shared(repo)), None)

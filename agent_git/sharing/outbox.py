@@ -8,6 +8,7 @@ from agent_git.git.repo import Repo
 from agent_git.index.database import Index
 from agent_git.notes.format import parse_record
 from agent_git.notes.store import is_ours, union
+from agent_git.notes.writer import without_accounts
 from agent_git.sharing.remote import Remote
 
 
@@ -25,8 +26,12 @@ class Level(NamedTuple):
 
 def _valid_lines(commit: str, note: bytes) -> set[bytes]:
     """A record that git copied here from a rewritten commit names that commit, so it stays."""
-    lines = set(note.split(b"\n"))
-    return {line for line in lines if (r := parse_record(line)) and r.revision == commit}
+    parsed = ((line, parse_record(line)) for line in set(note.split(b"\n")))
+    return {
+        without_accounts(line, record)
+        for line, record in parsed
+        if record and record.revision == commit
+    }
 
 
 def records(repo: Repo, refs: Iterable[str], commits: Iterable[str]) -> dict[str, set[bytes]]:
@@ -81,12 +86,15 @@ class Outbox:
         others = noted.intersection(present(self._repo, noted.difference(arrived)))
         return (others - unreached(self._repo, others, reach)).union(arrived)
 
-    def lacking(self, theirs: str | None, reach: Collection[str]) -> dict[str, bytes]:
+    def lacking(
+        self, theirs: str | None, reach: Collection[str], to_send: bool = False
+    ) -> dict[str, bytes]:
         """Return the notes to put on `theirs`, which the tracking ref must name."""
         if not self._sources:
             return {}
         ours = records(self._repo, self._sources, self._candidates(theirs, reach))
-        kept = dict(git_notes.read(self._repo, [self._remote.tracking] if theirs else [], ours))
+        tracking = [self._remote.tracking] if theirs else []
+        kept = dict(git_notes.read(self._repo, tracking, ours, to_replace=to_send))
         return {
             commit: union(kept.get(commit, b""), *lines)
             for commit, lines in ours.items()

@@ -5,6 +5,7 @@ import re
 import subprocess
 from hashlib import sha1
 
+from agent_git.git import partial
 from agent_git.git.notes import clear_stale_lock
 from agent_git.git.process import GitError
 from agent_git.git.repo import Repo
@@ -12,13 +13,8 @@ from agent_git.model import UserError
 from agent_git.notes.store import REF, REMOTES
 
 _UNATTENDED_SECONDS = 600
-# The user has just answered git's own prompts. A hook fails rather than ask again.
-_NO_PROMPTS = {
-    "GIT_TERMINAL_PROMPT": "0",
-    "GCM_INTERACTIVE": "never",
-    "SSH_ASKPASS": "false",
-    "SSH_ASKPASS_REQUIRE": "force",
-}
+_MAX_CAUSE = 600  # characters
+_USUAL_REFS = ("refs/heads/*", "refs/tags/*", "refs/notes/*")
 _FETCH_NOTHING_ELSE = (
     *("--no-tags", "--no-prune-tags", "--refmap=", "--no-recurse-submodules"),
     *("--no-write-fetch-head", "--no-auto-gc", "--no-filter"),
@@ -41,9 +37,14 @@ def default_name(repo: Repo) -> str:
 def _cause(errors: bytes) -> str:
     """Prefer the server's words, then the refused ref's, to git's closing line."""
     lines = [" ".join(line.split()) for line in errors.decode(errors="replace").splitlines()]
-    for start in ("remote: error:", "! ", "fatal:", "error:", ""):
+    said = [line.removeprefix("remote:").strip() for line in lines if line.startswith("remote:")]
+    said = [line.removeprefix("error: ") for line in said if re.search(r"\w", line)]
+    if said:
+        return "; ".join(dict.fromkeys(said))[:_MAX_CAUSE]
+    for start in ("! ", "fatal:", "error:", ""):
         if found := [line for line in lines if line.startswith(start) and line != start]:
-            return re.sub(r"^! \[.*?\] \S+ -> ", "", found[0]).removeprefix(start).strip()[:300]
+            cause = re.sub(r"^! \[.*?\] \S+ -> ", "", found[0]).removeprefix(start)
+            return cause.strip()[:_MAX_CAUSE]
     return "git failed"
 
 
@@ -77,7 +78,7 @@ class Remote:
         return targets
 
     def _connect(self, *args: str) -> str:
-        git = self.repo.start(*args, env=None if self._attended else _NO_PROMPTS)
+        git = self.repo.connect(*args, attended=self._attended)
         try:
             output, errors = git.communicate(b"", None if self._attended else _UNATTENDED_SECONDS)
         except subprocess.TimeoutExpired:
@@ -87,8 +88,7 @@ class Remote:
             raise GitError(_cause(errors))
         return os.fsdecode(output)
 
-    def refs(self) -> dict[str, str]:
-        patterns = ("refs/heads/*", "refs/tags/*", "refs/notes/*")
+    def refs(self, patterns: tuple[str, ...] = _USUAL_REFS) -> dict[str, str]:
         listed = self._connect("ls-remote", "--refs", "--", self.address, *patterns)
         return {ref: tip for tip, _, ref in (row.partition("\t") for row in listed.split("\n"))}
 
@@ -98,6 +98,11 @@ class Remote:
     def fetch_notes(self, *others: str) -> None:
         clear_stale_lock(self.repo, self.tracking)
         self.fetch(refspec(self.name), *others)
+
+    def complete_notes(self, tip: str) -> None:
+        """In a partial clone, a plain fetch brings the remote's notes without their content."""
+        if self.repo.is_partial:
+            partial.complete(self.repo, ["--no-walk", tip], self._attended)
 
     def push_notes(self, tip: str) -> None:
         """Never forced: the remote takes `tip` only on top of what it has."""

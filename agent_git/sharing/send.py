@@ -17,10 +17,13 @@ _LOCKED_ATTEMPTS = 4
 _LOCKED = r"\block|failed to update ref"  # a rival may hold the ref and not have moved it yet
 
 
-def has_news(remote: Remote, index: Index, getting: Collection[str]) -> bool:
-    """Say, without connecting, whether the remote as last seen lacks any of our notes."""
+def has_news(remote: Remote, index: Index, pushed: Collection[str] = ()) -> bool:
+    """Say, without connecting, whether the remote as last seen lacks any of our notes.
+
+    `pushed` are the tips of a push, which the remote may or may not have accepted.
+    """
     outbox, theirs = Outbox(remote, index), remote.tracked()
-    reach = set(remote.repo.refs(remote.branches).values()).difference(outbox.gone).union(getting)
+    reach = set(remote.repo.refs(remote.branches).values()).difference(outbox.gone).union(pushed)
     if outbox.lacking(theirs, reach):
         return True
     outbox.settle(theirs, reach)
@@ -41,6 +44,12 @@ def _held(remote: Remote, listed: dict[str, str]) -> set[str]:
     return held
 
 
+def _held_elsewhere(remote: Remote, pushed: Collection[str], held: set[str]) -> set[str]:
+    """Find pushed tips that are on no branch or tag there, such as a change in Gerrit."""
+    unconfirmed = unreached(remote.repo, present(remote.repo, pushed), held)
+    return unconfirmed.intersection(remote.refs(patterns=()).values()) if unconfirmed else set()
+
+
 def _follow(remote: Remote, tip: str | None) -> str | None:
     """Bring the tracking ref up to the remote's notes, and return their tip."""
     if tip == remote.tracked():
@@ -52,23 +61,31 @@ def _follow(remote: Remote, tip: str | None) -> str | None:
     return remote.tracked()
 
 
+def _with_advice(error: GitError) -> GitError:
+    if re.search("(?i)message|subject|conventional|hook declined", str(error)):
+        return GitError(f"{error} (agent.notesMessage sets the message of our commit)")
+    return error
+
+
 def send(
-    remote: Remote, index: Index, getting: Collection[str] = (), dry_run: bool = False
+    remote: Remote, index: Index, pushed: Collection[str] = (), dry_run: bool = False
 ) -> list[str]:
-    """Send what the remote lacks about the commits that it has, or is `getting`; name them."""
+    """Send what the remote lacks about the commits that it says it has, and name those commits."""
     listed, refusals = remote.refs(), 0
+    elsewhere = _held_elsewhere(remote, pushed, _held(remote, listed)) if pushed else set()
     for attempt in range(_ATTEMPTS):
         theirs = _follow(remote, listed.get(REF))
-        outbox, reach = Outbox(remote, index), _held(remote, listed).union(getting)
-        notes = outbox.lacking(theirs, reach)
+        if theirs:
+            remote.complete_notes(theirs)
+        outbox, reach = Outbox(remote, index), _held(remote, listed) | elsewhere
+        notes = outbox.lacking(theirs, reach, to_send=True)
         if remote.tracked() != theirs:  # another fetch moved it while we read
             continue
         if dry_run:
             return sorted(notes)
         try:
             if notes:
-                message = "Share who wrote the new lines"
-                tip = git_notes.commit(remote.repo, None, theirs, notes, message)
+                tip = git_notes.commit(remote.repo, None, theirs, notes)
                 remote.push_notes(tip)
                 theirs = tip
         except GitError as error:
@@ -78,7 +95,7 @@ def send(
             if listed.get(REF) == theirs:
                 refusals += 1
                 if refusals == _LOCKED_ATTEMPTS or not re.search(_LOCKED, str(error)):
-                    raise
+                    raise _with_advice(error) from error
             continue
         outbox.gone = sorted(
             unreached(remote.repo, remote.repo.refs(remote.branches).values(), reach)

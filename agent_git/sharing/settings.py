@@ -1,9 +1,12 @@
 """Turns sharing on and off."""
 
+import os
+
 from agent_git.git.process import GitError
 from agent_git.git.repo import Repo
 from agent_git.model import UserError
 from agent_git.project import Project
+from agent_git.sharing import unsent
 from agent_git.sharing.remote import Remote, refspec
 from agent_git.views.terminal import safe
 
@@ -14,6 +17,25 @@ def shared(repo: Repo) -> list[str]:
     """The remotes that the user has named, and that still exist."""
     names = dict.fromkeys(repo.config.get(SETTING, ()))
     return [name for name in names if f"remote.{name}.url" in repo.config]
+
+
+def _place(repo: Repo, url: str) -> str:
+    """Give one spelling to the usual ways of writing the same address."""
+    path = os.path.join(repo.top or repo.git_dir, url.removeprefix("file://"))
+    return (
+        (os.path.realpath(path) if os.path.exists(path) else url).rstrip("/").removesuffix(".git")
+    )
+
+
+def is_shared_url(repo: Repo, url: str) -> bool:
+    """Say whether an address is that of a remote which the user has named."""
+    addresses = [
+        address
+        for name in shared(repo)
+        for options in (("--all",), ("--all", "--push"))
+        for address in repo.lines("remote", "get-url", *options, "--", name)
+    ]
+    return _place(repo, url) in {_place(repo, address) for address in addresses}
 
 
 def _configure(repo: Repo, *args: str) -> None:
@@ -29,6 +51,7 @@ def enable(project: Project, remote: str) -> list[str]:
     for key, value in ((f"remote.{remote}.fetch", refspec(remote)), (SETTING, remote)):
         if value not in repo.config.get(key, ()):
             _configure(repo, "--add", key, value)
+    unsent.note_tracking_refs(project, remote)
     lines = [f"Sharing notes with {remote}: git push, fetch and pull now carry them."]
     try:
         Remote(repo, remote).fetch_notes()

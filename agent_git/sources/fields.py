@@ -10,18 +10,11 @@ from functools import lru_cache
 from typing import Any
 
 from agent_git.model import Edit, Finding, Skip, Touch
+from agent_git.model_names import maker, own_name
 
 UNREADABLE = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
 
 _PLACEHOLDERS = ("", "auto", "default", "none", "null", "unknown")
-_MAKERS = {
-    "anthropic": ("claude",),
-    "openai": ("gpt", "chatgpt", "codex", "o1", "o3", "o4"),
-    "google": ("gemini", "gemma"),
-    "alibaba": ("qwen",),
-    "deepseek": ("deepseek",),
-    "xai": ("grok",),
-}
 _SUBJECTS = ("file_path", "filePath", "notebook_path", "command", "cmd", "path", "pattern", "input")
 _YEAR_10000 = 253_402_300_800
 
@@ -94,11 +87,10 @@ def model_name(model: object, provider: object = None) -> str | None:
 
 @lru_cache(maxsize=64)
 def _qualified(model: str, provider: str) -> str | None:
-    route, _, name = model.strip().rpartition("/")
+    route, _, name = (own_name(model.strip()) or "").rpartition("/")
     if name.lower() in _PLACEHOLDERS or name.startswith("<"):
         return None
-    maker = next((m for m, starts in _MAKERS.items() if name.lower().startswith(starts)), None)
-    prefix = maker or route.rpartition("/")[2] or provider
+    prefix = maker(name) or route.rpartition("/")[2] or provider
     return f"{prefix}/{name}" if prefix else name
 
 

@@ -1,12 +1,11 @@
 """Read the git notes of other attribution tools. They are untrusted, and hold private text."""
 
-import heapq
-import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from agent_git.model import HUMAN, Span, Trace, Verdict
+from agent_git.ranges import flatten
 from agent_git.sources.agent_trace.trace_json import Fields, documents, fields, items, text
 from agent_git.sources.agent_trace.trace_records import Origin, line_range, relative_path, traces
 from agent_git.sources.agent_trace.trace_verdicts import agent_name, model_name, publishable
@@ -18,6 +17,7 @@ REFS = (
     "refs/notes/sce-agent-trace",
 )
 MAX_BYTES = 32 << 20
+_WEAKEST_FIRST = ("unknown", "ai", "mixed", "human")
 
 Claims = Iterator[tuple[str, Span]]
 
@@ -120,19 +120,11 @@ def _claim(path: str, lines: Fields, verdict: Verdict) -> Claims:
 
 def _disjoint(spans: list[Span]) -> list[Span]:
     """Give each line to one span: a person's before an agent's, and then the later one."""
-    ranks = {"human": 0, "mixed": 1, "ai": 2, "unknown": 3}
-    waiting = sorted(range(len(spans)), key=lambda index: -spans[index].start)
-    edges = sorted({edge for span in spans for edge in (span.start, span.end + 1)})
-    begun: list[tuple[int, int, Span]] = []
+    weakest_first = sorted(spans, key=lambda span: _WEAKEST_FIRST.index(span.verdict.kind))
     result: list[Span] = []
-    for start, stop in itertools.pairwise(edges):
-        while waiting and (span := spans[waiting[-1]]).start == start:
-            heapq.heappush(begun, (ranks[span.verdict.kind], -waiting.pop(), span))
-        while begun and begun[0][2].end < start:
-            heapq.heappop(begun)
-        if begun:
-            verdict = begun[0][2].verdict
-            if result and result[-1].end == start - 1 and result[-1].verdict == verdict:
-                start = result.pop().start
-            result.append(Span(start, stop - 1, verdict))
+    for start, end, verdict in flatten([(s.start - 1, s.end, s.verdict) for s in weakest_first]):
+        if result and result[-1].end == start and result[-1].verdict == verdict:
+            result[-1] = result[-1]._replace(end=end)
+        else:
+            result.append(Span(start + 1, end, verdict))
     return result

@@ -8,9 +8,12 @@ import sys
 import threading
 import time
 import zlib
+from collections.abc import Iterable
 
 from agent_git.capture import payloads as agent_events
 from agent_git.capture.payloads import Event, Payload
+from agent_git.git.worktrees import worktree_of
+from agent_git.model import Edit, Touch
 from agent_git.sources import agent_hooks
 from agent_git.sources.fields import entries
 
@@ -45,7 +48,7 @@ def handle(agent: str, phase: str, payload: Payload) -> None:
     elif event.command is not None:
         (_before_command if phase == "before" else _after_command)(event, event.command)
     elif phase == "after":
-        agent_hooks.append(list(map(agent_hooks.edit_row, agent_events.edits(event, payload))))
+        _store(agent_events.edits(event, payload))
 
 
 def _before_command(event: Event, command: str) -> None:
@@ -85,6 +88,9 @@ def _after_command(event: Event, command: str) -> None:
             agent_hooks.append(list(map(agent_hooks.edit_row, edits)))
             if shell.commits(command):
                 _start_worker(root)  # the commit was recorded before this evidence existed
+                continue
+        if re.search(r"\bgit\b.*\bpush\b", command):
+            _start_worker(root)  # the agent's shell may have switched git's hooks off
 
 
 def _end(event: Event) -> None:
@@ -112,11 +118,30 @@ def _roots(event: Event, command: str) -> list[str]:
 
 def _root(path: str) -> str | None:
     # Left to search, git could settle on a bare repository, and its config, inside a clone.
-    path = os.path.realpath(path)
-    while not os.path.lexists(os.path.join(path, ".git")):
-        if path == (path := os.path.dirname(path)):
-            return None
-    return path
+    return worktree_of(os.path.realpath(path))
+
+
+def _is_ignored(path: str) -> bool:
+    from agent_git.git.ignores import Ignores
+
+    root = _root(path)
+    if not root:
+        return False
+    name = os.path.relpath(os.path.realpath(path), root).replace(os.sep, "/")
+    with Ignores({os.path.join(root, ".git"): root}) as ignores:
+        return ignores.cover(root, name)
+
+
+def _store(findings: Iterable[Edit | Touch]) -> None:
+    """Of an edit to a file that git ignores, only the path is kept."""
+    rows = []
+    for finding in findings:
+        if isinstance(finding, Edit) and any(
+            map(_is_ignored, {finding.path, finding.moved_from or finding.path})
+        ):
+            finding = Touch(finding.call, (finding.path,))
+        rows.append(agent_hooks.edit_row(finding))
+    agent_hooks.append(rows)
 
 
 def _is_installed(root: str) -> bool:
@@ -128,18 +153,10 @@ def _is_installed(root: str) -> bool:
 
 
 def _start_worker(root: str) -> None:
-    import subprocess
-
     if _is_installed(root):
-        subprocess.Popen(
-            [sys.executable, "-E", "-P", "-m", "agent_git.triggers.worker"],
-            cwd=root,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
-        )
+        from agent_git import background
+
+        background.start_worker(root)
 
 
 def _snapshot_path(event: Event) -> str:

@@ -8,12 +8,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from agent_git.git.ignores import Ignores
 from agent_git.git.notes import LIST_TIPS, CannotRecord
 from agent_git.git.repo import Commit, Repo
 from agent_git.index import database
+from agent_git.install.repair import repair
 from agent_git.project import INVITED, Project
 from agent_git.record import agenda, ingest, journal
 from agent_git.retention import notes as retention_notes
+from agent_git.triggers import tidy
 
 Result = TypeVar("Result")
 _SHORT_HISTORY = 100  # commits
@@ -57,10 +60,6 @@ class Done(NamedTuple):
     written: list[str]
 
 
-def roots(project: Project) -> tuple[str, ...]:
-    return tuple(dict.fromkeys((*project.repo.worktrees.values(), *project.index.get("roots", ()))))
-
-
 def _branch_tips(project: Project) -> list[Commit]:
     names = set(project.repo.refs("refs/heads/", "refs/remotes/").values())
     unknown = (project.repo.commit(name) for name in sorted(names) if not project.graph.find(name))
@@ -86,14 +85,17 @@ def catch_up(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False)
     repo, index = project.repo, project.index
     recording = project.installed and index.persistent
     writes = wanted.write or recording
-    with index.writing():
+    with index.writing(), Ignores(repo.worktrees) as ignores:
         repo.begin(*LIST_TIPS)
         project.notes.forget()
         project.ledger.forget()
+        if repo.may_fetch:
+            agenda.complete_notes(project)
+            project.ledger.fill_gaps()
         noticed, just_made = journal.catch_up(repo, index, recording)
         sweep = wanted.sweep or (not in_hook and ingest.sweep_due(index))
         follow = None if in_hook else partial(project.ledger.cover, wanted.tips, wanted.since)
-        news = ingest.read_logs(index, roots(project), sweep, follow)
+        news = ingest.read_logs(index, project.roots, ignores, sweep, follow)
         head = repo.commit("HEAD")
         tips = [*wanted.tips, *([head] if head else [])]
 
@@ -101,7 +103,7 @@ def catch_up(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False)
             agenda.reopen_drafts(project)
         copied = "SELECT 1 FROM made WHERE commit_id = ? AND NOT authored"
         copies = any(index.column(copied, commit) for commit in just_made)
-        if wanted.branches or copies or (just_made and _has_fetched(project)):
+        if wanted.branches or news.has_lost_logs or copies or (just_made and _has_fetched(project)):
             tips += _branch_tips(project)
         agenda.prepare(project, tips, wanted.since, news, noticed)
         done = Done(0, [])
@@ -116,6 +118,9 @@ def catch_up(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False)
             if writes and not recording:
                 written = [commit for commit in written if commit in request.commits]
             done = Done(tally.examined - len(tally.written) + len(written), written)
+        if index.persistent:
+            tidy.erase_text(project, ignores, news, [*just_made, *done.written], wanted.sweep)
+    tidy.shrink_index(project)
     if writes:
         retention_notes.update(project)
     return done
@@ -129,34 +134,60 @@ def first_backfill(project: Project) -> Done:
     return catch_up(project, wanted._replace(commits=commits, sweep=True, branches=True))
 
 
+def send_owed_notes(project: Project) -> None:
+    """Make up for a push that ran no hooks, or whose notes have been revised since."""
+    if project.repo.setting("agent.share"):
+        from agent_git.sharing import settings, unsent
+
+        if not project.index.get(unsent.SEEN):
+            repair(project.repo, suspected=True)  # the setting may have been made by hand
+        unsent.send_in_background(project, settings.shared(project.repo))
+
+
 def with_project(
-    job: Callable[[Project], Result], folder: str | None = None, reading: bool = True
+    job: Callable[[Project], Result],
+    folder: str | None = None,
+    reading: bool = True,
+    fetching: bool = True,
 ) -> Result:
-    """Run `job`, rebuilding a damaged index. A reader carries on where nothing can be written."""
+    """Run `job`, rebuilding a damaged index. A reader carries on where nothing can be written.
+
+    With `fetching`, a partial clone gets the objects that the job needs.
+    """
     repo = Repo(folder)
+    repo.may_fetch = fetching and repo.is_partial
     try:
+        repair(repo)
         if reading and os.path.exists(os.path.join(repo.state_dir, INVITED)):
             from agent_git.install.everywhere import accept_invitation
 
             accept_invitation(repo, just_committed=False)  # no hook has run in this clone yet
         try:
-            return _run(job, repo, database.open_index)
+            return _run(job, repo, database.open_index, reading)
         except sqlite3.DatabaseError as error:
             if not database.is_damage(error):
                 raise
             database.discard(repo.state_dir)
-            return _run(job, repo, database.open_index)
+            return _run(job, repo, database.open_index, reading)
     except (sqlite3.OperationalError, OSError, CannotRecord) as error:
         if not reading or (isinstance(error, OSError) and error.errno not in _CANNOT_WRITE):
             raise
         print(f"agent: nothing can be recorded here: {error}", file=sys.stderr)
-        return _run(job, repo, lambda _: database.scratch_index())
+        return _run(job, repo, lambda _: database.scratch_index(), False)
     finally:
         repo.close()
 
 
+def unattended(job: Callable[[Project], Result]) -> Result:
+    """Run a hook's or a background process's job, which never fetches objects."""
+    return with_project(job, reading=False, fetching=False)
+
+
 def _run(
-    job: Callable[[Project], Result], repo: Repo, connect: Callable[[str], database.Index]
+    job: Callable[[Project], Result],
+    repo: Repo,
+    connect: Callable[[str], database.Index],
+    reading: bool,
 ) -> Result:
     index = connect(repo.state_dir)
     try:
@@ -164,6 +195,11 @@ def _run(
             from agent_git.install.installing import restore
 
             restore(repo)  # more than the index may have been lost
-        return job(Project(repo, index))
+        project = Project(repo, index)
+        result = job(project)
+        # The index knows whether we share, which spares other readers a look at git's config.
+        if reading and index.get("tracking refs"):
+            send_owed_notes(project)
+        return result
     finally:
         index.close()

@@ -1,37 +1,35 @@
-"""What pre-commit runs for the hook id `agent-git`. It passes variables, not git's input."""
+"""What pre-commit and prek run for the id `agent-git`. They pass variables, not git's input."""
 
 import os
 import shlex
 import sys
 
 from agent_git.git.repo import Repo, read_text
-from agent_git.install import hook_files, installing
+from agent_git.install import hook_files, hooks_folder, installing, managers
 from agent_git.install.receipt import Receipt
 from agent_git.project import INSTALLED, Project
 from agent_git.record import journal
-from agent_git.triggers.catch_up import first_backfill, with_project
+from agent_git.triggers.catch_up import first_backfill, unattended
 from agent_git.views.summary import backfill_summary
 
 _HINT = """agent: commits are recorded one commit late. To record them at once, rebases too, add
     default_install_hook_types: [pre-commit, post-commit, post-merge, post-rewrite]
-to .pre-commit-config.yaml, and run `pre-commit install` again."""
+to .pre-commit-config.yaml, and run `{program} install` again."""
 # git runs an alias at the top of the work tree; with GIT_DIR set, a subfolder would pass for it.
 _RETURN = 'test -z "$GIT_PREFIX" || { export GIT_WORK_TREE="$PWD"; cd "./$GIT_PREFIX"; };'
 
 
-def _hook(repo: Repo, name: str) -> str:
-    return os.path.join(repo.common_dir, "hooks", name)
-
-
 def _ours_runs(repo: Repo, name: str) -> bool:
     """Our own script may be installed as well."""
-    return hook_files.is_ours(hook_files.slot(os.path.dirname(_hook(repo, name)), name))
+    folder = hooks_folder.setting(repo).folder
+    is_off = hooks_folder.is_off_in_this_shell(repo)  # hooks in git's config run even so
+    return hook_files.is_ours(hook_files.slot(folder, name)) and not is_off
 
 
 def _just_committed(repo: Repo) -> bool:
     """Tell the post-commit stage from the pre-commit stage, as pre-commit does not."""
     head, index = repo.commit("HEAD"), os.environ.get("GIT_INDEX_FILE")
-    if not head or not index or not hook_files.is_pre_commits(_hook(repo, "post-commit")):
+    if not head or not index or not managers.pre_commit_runner(repo, "post-commit"):
         return False
     if not os.environ.get("GIT_AUTHOR_DATE", "").startswith(f"@{head.authored} "):
         return False
@@ -50,10 +48,10 @@ def _add_aliases(repo: Repo) -> None:
 
 
 def _hint_once(repo: Repo) -> None:
-    hook, receipt = _hook(repo, "post-commit"), Receipt(repo.state_dir)
-    if not (hook_files.is_pre_commits(hook) or receipt["hinted"]):
+    receipt = Receipt(repo.state_dir)
+    if not (receipt["hinted"] or managers.pre_commit_runner(repo, "post-commit")):
         receipt.add("hinted", "stages")
-        print(_HINT, file=sys.stderr)
+        print(_HINT.format(program=managers.pre_commit_command(repo)), file=sys.stderr)
 
 
 def _stage(repo: Repo) -> list[str] | None:
@@ -88,6 +86,6 @@ def prepare(repo: Repo) -> list[str] | None:
         pairs = "".join(read_text(os.path.join(repo.git_dir, name)) for name in lists)
         journal.append(repo, [f"replaced {pair}" for pair in pairs.splitlines()])
     if not marker:
-        with_project(_backfill, reading=False)
+        unattended(_backfill)
     _hint_once(repo)
     return stage

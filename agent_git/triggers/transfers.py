@@ -1,50 +1,50 @@
-"""Carries notes along with a push or a pull, and finishes in the background if that is slow.
+"""What the hooks do to carry notes along with a push, a fetch or a pull.
 
-There it runs as `python -m agent_git.triggers.transfers fetch REMOTE | push REMOTE URL TIP...`.
+Notes go only once the remote has accepted the commits. git then moves a tracking ref and runs
+`reference-transaction`. Where it will not, `pre-push` starts a sender that waits for git to exit.
 """
 
+import json
 import os
-import subprocess
 import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
-from agent_git.git.repo import Repo
-from agent_git.project import Project
-from agent_git.sharing.in_progress import fetched_without_notes, pending_push
-from agent_git.sharing.remote import Remote
-from agent_git.sharing.send import has_news, send
-from agent_git.triggers.catch_up import Wanted, catch_up, with_project
-from agent_git.views.terminal import safe
+from agent_git.git.repo import Repo, read_text
+from agent_git.install import hook_files, hooks_folder
+from agent_git.sharing import in_progress
+from agent_git.sharing.in_progress import GitCommand
+from agent_git.sharing.jobs import Job, failure
+from agent_git.sharing.settings import shared
 
 # Longer than a commit waits: a connection takes seconds, and CI may want the notes at once.
 _PATIENCE_SECONDS = {"push": 15, "fetch": 5}
+# Files in the state folder.
+_ANNOUNCED = "pushing"  # the push that pre-push has last seen
+_SERVED = "served"  # the hook script's name for a git process that needs nothing more from us
+_FETCHED = "fetched-for"  # the pull whose several hooks have had their one fetch
 
 
-def _push(project: Project, name: str, url: str, *getting: str) -> None:
-    catch_up(project, in_hook=True)
-    for target in Remote(project.repo, name, attended=False).push_targets(url):
-        if has_news(target, project.index, getting):
-            send(target, project.index, getting)
+def _remember(repo: Repo, name: str, text: str) -> None:
+    with suppress(OSError):
+        hook_files.write(os.path.join(repo.state_dir, name), text, 0o600)
 
 
-def _transfer(verb: str, name: str, *rest: str) -> None:
-    if verb == "push":
-        with_project(lambda project: _push(project, name, *rest), reading=False)
-    else:
-        Remote(Repo(), name, attended=False).fetch_notes()
+def _recall(repo: Repo, name: str) -> str:
+    return read_text(os.path.join(repo.state_dir, name))
 
 
-def _hand_over(job: Sequence[str]) -> None:
+def _hand_over(job: Job) -> None:
     """Nothing counts as sent until the remote has it, so starting again loses nothing."""
     try:
         import psutil
 
-        unfinished, null = psutil.Process().children(recursive=True), subprocess.DEVNULL
-        command = [sys.executable, "-E", "-P", "-m", __name__, *job]
-        subprocess.Popen(command, stdin=null, stdout=null, stderr=null, start_new_session=True)
-        print(f"agent: the notes' {job[0]} goes on in the background", file=sys.stderr, flush=True)
+        unfinished = psutil.Process().children(recursive=True)
+        job.start()
+        print(
+            f"agent: the notes' {job.verb} goes on in the background", file=sys.stderr, flush=True
+        )
         for process in unfinished:
             with suppress(psutil.Error):
                 process.terminate()
@@ -52,33 +52,75 @@ def _hand_over(job: Sequence[str]) -> None:
         os._exit(0)
 
 
-def _job(repo: Repo, hook: str, arguments: Sequence[str]) -> list[str]:
-    if hook == "pre-push":
-        push = pending_push(repo, arguments)
-        return ["push", push.remote, push.url, *push.getting] if push else []
-    name = fetched_without_notes(repo)
-    return ["fetch", name] if name else []
+def _run_now(job: Job) -> bool:
+    """Run a job while git waits, for as long as that is quick. Say whether it connected."""
+    from agent_git.triggers import sender
 
-
-def in_hook(hook: str, arguments: Sequence[str]) -> None:
-    """Do whatever transfer a hook calls for. Any failure is one warning."""
-    verb = "push" if hook == "pre-push" else "fetch"
-    job: list[str] = []
-    timer = threading.Timer(_PATIENCE_SECONDS[verb], _hand_over, [job])
+    timer = threading.Timer(_PATIENCE_SECONDS[job.verb], _hand_over, [job])
+    timer.start()
     try:
-        repo = Repo()
-        job += _job(repo, hook, arguments)
-        repo.close()
-        if job:
-            timer.start()
-            _transfer(*job)
+        return sender.attempt(job)
     except Exception as error:  # nothing may fail the git command
-        warning = f"agent: warning: could not {verb} notes: {str(error).rstrip('.')}"
-        print(f"{safe(warning)}; `git agent {verb}` tries again", file=sys.stderr)
+        print(failure(job.verb, error), file=sys.stderr)
+        return True
     finally:
         timer.cancel()
 
 
-if __name__ == "__main__":
-    _transfer(*sys.argv[1:])
-    with_project(lambda project: catch_up(project, Wanted(branches=True)), reading=False)
+def _will_hear_of_acceptance(repo: Repo, push: in_progress.Push) -> bool:
+    script = os.path.join(hooks_folder.setting(repo).folder, "reference-transaction")
+    is_run = hook_files.is_ours(script) and os.access(script, os.X_OK)
+    if not is_run or hooks_folder.is_off_in_this_shell(repo) or push.remote not in shared(repo):
+        return False
+    return in_progress.moves_tracking_refs(repo, push)
+
+
+def _before_push(repo: Repo, arguments: Sequence[str]) -> None:
+    push, command = in_progress.announced_push(repo, arguments), in_progress.calling_command()
+    if not push or (command and not in_progress.should_carry_notes(command)):
+        return
+    tips = sorted({tip for tip in push.tips.values() if tip.strip("0")})
+    job = Job("push", push.remote, push.url, tips)
+    if not push.tips:  # git has nothing to ask of the remote, but earlier notes may be missing
+        _run_now(job)
+    elif command and _will_hear_of_acceptance(repo, push):
+        _remember(repo, _ANNOUNCED, json.dumps([command.name, job]))
+        _remember(repo, _SERVED, "")  # one process may push to several addresses in turn
+    else:
+        job._replace(after=command.pid if command else os.getppid()).start()
+
+
+def _after_accepted_push(repo: Repo, command: GitCommand) -> bool:
+    """Send notes for a push whose tracking ref has moved. Say whether the whole push is served."""
+    if not in_progress.should_carry_notes(command):
+        return True
+    name, announced = json.loads(_recall(repo, _ANNOUNCED) or "[null, null]")
+    if name == command.name:
+        _run_now(Job(*announced))
+        return True
+    # pre-push was skipped, so all that we know of this push is the ref that has just moved.
+    moved = os.fsdecode(sys.stdin.buffer.read())
+    remote = next((name for name in shared(repo) if f" refs/remotes/{name}/" in moved), None)
+    return remote is None or _run_now(Job("push", remote))
+
+
+def _after_fetch(repo: Repo, command: GitCommand) -> None:
+    remote = in_progress.fetched_without_notes(repo, command)
+    if remote and _recall(repo, _FETCHED) != command.name:
+        _remember(repo, _FETCHED, command.name)
+        _run_now(Job("fetch", remote))
+
+
+def in_hook(repo: Repo, hook: str, arguments: Sequence[str]) -> None:
+    """Do whatever transfer a hook calls for."""
+    if hook == "pre-push":
+        _before_push(repo, arguments)
+        return
+    command = in_progress.calling_command() if shared(repo) else None
+    is_served = True
+    if command and command.verb != "push":
+        _after_fetch(repo, command)
+    elif command and hook == "reference-transaction":
+        is_served = _after_accepted_push(repo, command)
+    if hook == "reference-transaction" and is_served:
+        _remember(repo, _SERVED, "".join(arguments[:1]) + "\n")

@@ -55,7 +55,7 @@ def _files(files: Sequence[ReviewedFile]) -> Iterator[str]:
         yield f"And {plural(len(files) - MAX_FILES, 'file')} with no more agent lines than these."
 
 
-def summary(review: Review, name: str | None = None, shallow: bool = False) -> Iterator[str]:
+def summary(review: Review, name: str | None = None, is_incomplete: bool = False) -> Iterator[str]:
     """Give `name` to tell one repository from others."""
     kinds, models = Counter[str](), dict[tuple[str, str], Counter[str]]()
     for verdict, count in review.counts.most_common():
@@ -73,8 +73,8 @@ def summary(review: Review, name: str | None = None, shallow: bool = False) -> I
     found = f"Agents wrote {kinds['ai']:,} of {plural(total, 'new line')}"
     headline = f"{found} ({share(kinds['ai'], total)})" if total else "No new lines"
     yield f"**{headline}** in the net diff of {extent}, {plural(len(commits), 'commit')}."
-    if shallow:
-        yield from ("", "This clone is shallow, so the result is partial.")
+    if is_incomplete:
+        yield from ("", "This clone is shallow or lacks objects, so the result is partial.")
     if total:
         rows = ((kind, kinds[kind], share(kinds[kind], total)) for kind in KINDS)
         yield from _table(["Kind", "Lines", "Share"], rows)

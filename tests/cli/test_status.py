@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.scratch import function
 
 
@@ -65,3 +67,46 @@ def test_notes_that_a_remote_lacks(repo, tmp_path):
     (found,) = problems(repo)
     repo.run("sh", "-c", found["fix"])
     assert not problems(repo)
+
+
+def hints(repo):
+    return [check["fix"] for check in repo.json("status")["checks"] if check["fix"]]
+
+
+@pytest.mark.parametrize("has_remote", [False, True])
+def test_every_hint_runs_and_none_destroys_evidence(team, has_remote):
+    repo = team.member("ann")
+    if not has_remote:
+        repo.git("remote", "remove", "origin")
+    repo.claude.write("src/my old.py", function("agent"))
+    repo.append("src/my old.py", function("mine", 2))
+    repo.commit()
+    repo.agent("install")
+    repo.claude.shell("seq 4 >made.txt")
+    repo.claude.call("Write", {"target": str(repo.path / "a.py"), "body": ""})
+    repo.write(".agent-trace/bad.json", "{broken")
+    repo.commit()
+    repo.git("notes", "--ref=agent-git", "append", "-m", '{"from": "a later version"}')
+    repo.git("config", "agent.share", "renamed")
+    given = hints(repo)
+    assert any("fetch" in hint for hint in given) == has_remote
+    assert not any("pip install" in hint for hint in given)
+    for hint in given:
+        repo.run("sh", "-c", hint)
+    assert repo.kinds("src/my old.py") == "AAAHH"
+    assert "a later version" in repo.git("notes", "--ref=agent-git", "show")
+    assert any("--agent-hooks" in hint for hint in given)
+    assert not any("--agent-hooks" in hint or "mark" in hint for hint in hints(repo))
+    for hint in hints(repo):
+        repo.run("sh", "-c", hint)
+
+
+def test_the_hint_for_a_shallow_clone_works(team):
+    ann = team.member("ann")
+    ann.commit()
+    ann.git("push", "-q")
+    bob = team.member("bob", "--depth=1")
+    bob.agent("install")
+    (found,) = problems(bob)
+    bob.run("sh", "-c", found["fix"])
+    assert not problems(bob)

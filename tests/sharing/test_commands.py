@@ -137,7 +137,7 @@ def test_a_remote_ref_that_holds_no_notes_hides_nothing(team):
 def test_a_push_reads_no_more_notes_than_have_changed(team, monkeypatch):
     ann = team.member("ann")
     many = {f"{n * 7919:040x}"[::-1]: b"{}\n" for n in range(1, 2000)}
-    git_notes.commit(Repo(str(team.host.path)), REF, None, many, "Many")
+    git_notes.commit(Repo(str(team.host.path)), REF, None, many)
     ann.agent("fetch")
     published(ann, "cart")
     output, lines = [], Repo.lines

@@ -2,12 +2,11 @@
 
 import subprocess
 import sys
-import time
 
 import pytest
 
-from agent_git.sharing.in_progress import _flags
-from tests.scratch import function
+from agent_git.sharing.in_progress import is_dry_run
+from tests.scratch import eventually, function
 from tests.sharing.team import REF, annotate, every_object, noted, noted_commit, script
 
 
@@ -130,28 +129,25 @@ def test_a_push_of_the_notes_ref_itself_is_left_alone(team):
     assert team.host.git("rev-parse", REF) == ann.git("rev-parse", REF)
 
 
-def impatient_hook(repo, seconds):
+def impatient_python(repo, seconds):
     code = (
-        "import sys; from agent_git.triggers import transfers as t;"
-        f"t._PATIENCE_SECONDS['push'] = {seconds}; t.in_hook('pre-push', sys.argv[1:])"
+        "import sys; from agent_git.triggers import transfers, worker;"
+        f"transfers._PATIENCE_SECONDS['push'] = {seconds}; worker.main(sys.argv[5:])"
     )
-    script(repo.path / ".git/hooks/pre-push", f'"{sys.executable}" -c "{code}" "$@"')
+    script(repo.home / "python", f'exec "{sys.executable}" -c "{code}" "$@"')
+    repo.write(".git/agent-git/installed", f"{repo.home / 'python'}\n/\n")
 
 
 def test_a_slow_remote_holds_up_no_push_and_still_gets_the_notes(team):
-    ann, gate = team.member("ann"), team.folder / "gate"
-    ann.git("config", "agent.share", "origin")
-    impatient_hook(ann, 0.5)
+    ann, gate = team.member("ann", share=True), team.folder / "gate"
+    impatient_python(ann, 0.5)
     wait = f"for _ in $(seq 300); do [ -e '{gate}' ] || sleep 0.1; done"
     script(team.host.path / "hooks/update", f"case $1 in refs/notes/*) {wait} ;; esac")
     commit = noted_commit(ann, "cart")
     assert "background" in ann.run("git", "push", "-q").stderr
     assert team.host.git("rev-parse", "main") == commit and not noted(team.host)
     gate.touch()
-    deadline = time.monotonic() + 30
-    while not noted(team.host) and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert noted(team.host) == {commit}
+    assert eventually(lambda: noted(team.host)) == {commit}
 
 
 def test_pre_commits_variables_stand_in_for_gits_input(team):
@@ -161,18 +157,18 @@ def test_pre_commits_variables_stand_in_for_gits_input(team):
     script(ann.path / ".git/hooks/pre-push", f"{variables} {worker}")
     commit = noted_commit(ann, "cart")
     subprocess.run(["git", "push", "-q"], cwd=ann.path, check=True)
-    assert noted(team.host) == {commit}
+    assert eventually(lambda: noted(team.host)) == {commit}
 
 
 @pytest.mark.parametrize(
-    ("words", "dry", "forced"),
+    ("words", "dry"),
     [
-        ("origin main", False, False),
-        ("origin --dry", True, False),
-        ("-fun origin", True, True),
-        ("-n --no-dry-run", False, False),
-        ("-o -n -onotify --no-thin origin +main", False, True),
+        ("origin main", False),
+        ("origin --dry", True),
+        ("-fun origin", True),
+        ("-n --no-dry-run", False),
+        ("-o -n -onotify --no-thin origin +main", False),
     ],
 )
-def test_reading_a_push_command_line(words, dry, forced):
-    assert _flags(words.split()) == (dry, forced)
+def test_reading_a_push_command_line(words, dry):
+    assert is_dry_run(words.split()) == dry

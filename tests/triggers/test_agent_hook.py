@@ -222,14 +222,7 @@ def test_cursor_edits(repo):
 
 def test_the_end_of_a_conversation(repo, monkeypatch):
     started = []
-    real = subprocess.Popen
-
-    def popen(args, **options):
-        if args[0] == "git":
-            return real(args, **options)
-        return started.append((args[-1], options["cwd"]))
-
-    monkeypatch.setattr(subprocess, "Popen", popen)
+    monkeypatch.setattr("agent_git.background.start", lambda *job: started.append(job))
     old = os.path.join(agent_hooks.folder(), "old.jsonl")
     agent_hooks.write_private(old, b"")
     os.utime(old, (0, time.time() - 91 * 86_400))

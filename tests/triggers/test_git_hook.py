@@ -62,8 +62,14 @@ def test_a_patch_series_an_amendment_and_a_private_push(repo, starts, tmp_path):
     repo.git("remote", "add", "hub", str(tmp_path / "hub"))
     repo.git("push", "hub", "main")
     assert starts() == []
-    repo.git("-c", "agent.share=hub", "push", "hub", "topic")
-    assert starts() == [f"pre-push hub {tmp_path / 'hub'}"]
+    assert not (repo.path / ".git/hooks/pre-push").exists()
+    marker = repo.read(".git/agent-git/installed")
+    repo.agent("install", "--share", "hub")
+    repo.write(".git/agent-git/installed", marker)
+    repo.git("push", "hub", "topic")
+    before, after = starts()
+    assert before == f"pre-push hub {tmp_path / 'hub'}"
+    assert after.startswith("reference-transaction ")
 
 
 def test_a_commit_at_a_stop_is_recorded_where_nothing_is_rewritten(repo, starts):
@@ -126,7 +132,7 @@ def test_without_reflogs(tmp_path, home):
 
 
 def test_a_log_that_claude_code_flushes_late_is_waited_for(repo, monkeypatch):
-    from agent_git.triggers import worker
+    from agent_git.triggers import recording
     from agent_git.triggers.catch_up import with_project
 
     repo.claude.write("a.py", function("a"))
@@ -136,9 +142,8 @@ def test_a_log_that_claude_code_flushes_late_is_waited_for(repo, monkeypatch):
     repo.git("-c", "core.hooksPath=/dev/null", "commit", "-m", "a")
     monkeypatch.chdir(repo.path)
     monkeypatch.setenv("CLAUDECODE", "1")
-    monkeypatch.setattr("sys.argv", ["worker", "post-commit"])
-    monkeypatch.setattr(worker.time, "sleep", lambda _: repo.claude.log.write_bytes(log))
-    with_project(lambda project: worker._work(project, "post-commit"))
+    monkeypatch.setattr(recording.time, "sleep", lambda _: repo.claude.log.write_bytes(log))
+    with_project(lambda project: recording._work(project, "post-commit", []))
     assert '"type":"ai"' in repo.git("notes", "--ref=agent-git", "show")
 
 

@@ -14,6 +14,7 @@ STAGES = ["pre-commit", "post-commit", "post-merge", "post-rewrite"]
 def configure(repo, stages, ids=("agent-git",)):
     manifest = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
     hooks = [hook | {"language": "system"} for hook in manifest if hook["id"] in ids]
+    hooks = hooks or [{"id": "other", "name": "other", "entry": "true", "language": "system"}]
     config = {"default_install_hook_types": stages, "repos": [{"repo": "local", "hooks": hooks}]}
     repo.write(".pre-commit-config.yaml", json.dumps(config))
     repo.git("add", "-A")

@@ -36,7 +36,10 @@ def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
     relevant = workspace or jsonl.concerns(log, cursor.setdefault("gate", {}), scope)
     if not (relevant and os.path.exists(log)):
         return
-    state = cursor.setdefault("log", {})  # emptied when the file is rewritten; the times are not
+    # Telling rejections needs earlier edits' text, which no cursor may keep. So the whole file is
+    # parsed each time, and only what the new rows say is reported.
+    reported = jsonl.resume(log, cursor.setdefault("log", {}))["offset"]
+    state: Cursor = {}
     conversation, now = os.path.basename(log).removesuffix(".jsonl"), stores.modified(log)
 
     def parse(row: Row) -> Iterator[Finding]:
@@ -55,8 +58,10 @@ def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
                         yield from rejections.after_edit(finding)
                     yield finding
 
-    found = chain(jsonl.findings(log, state, parse), [Conversation(AGENT, conversation, now)])
+    new = (each for each in jsonl.findings(log, state, parse) if jsonl.offset(state) >= reported)
+    found = chain(new, [Conversation(AGENT, conversation, now)])
     yield from tools.involved(found, workspace or project, scope, cursor)
+    cursor["log"] = {"jsonl": state["jsonl"]} if "jsonl" in state else {}
 
 
 def messages(log: str, conversation: str) -> Iterator[Message]:

@@ -18,6 +18,21 @@ _REMEMBERED = 200  # open calls, and files seen, that a cursor holds between run
 _TAIL_ROWS = 8  # searched for the time of the latest activity
 
 
+class _OpenCalls(dict[str, Use]):
+    """The calls that have no result yet, and where in the log each one's row starts.
+
+    A cursor keeps that place and not the arguments, which may be the text of an ignored file.
+    """
+
+    def __init__(self, cursor: Cursor) -> None:
+        self._cursor = cursor
+        self.starts: dict[str, int] = {}
+
+    def __setitem__(self, name: str, use: Use) -> None:
+        super().__setitem__(name, use)
+        self.starts[name] = jsonl.offset(self._cursor)
+
+
 class CallReader(ABC):
     """One pass over what is new in a log. Subclasses know an agent's rows."""
 
@@ -25,7 +40,7 @@ class CallReader(ABC):
 
     def __init__(self, log: str, cursor: Cursor, scope: Scope) -> None:
         self.log, self.cursor, self.scope = log, cursor, scope
-        self.open: dict[str, Use] = {}
+        self.open = _OpenCalls(cursor)
         self._tail: deque[bytes] = deque(maxlen=_TAIL_ROWS)
 
     @abstractmethod
@@ -51,8 +66,7 @@ class CallReader(ABC):
     def read(self) -> Iterator[Finding]:
         if not self.concerns():
             return
-        for call, tool, given, cwd in self.cursor.get("open", ()):
-            self.open[Call(*call).id] = Use(Call(*call), tool, json.loads(given), cwd)
+        self._reopen_calls()
         earlier = dict(self.open)
         for finding in jsonl.findings(self.log, self.cursor, self._parse, self._note):
             if isinstance(finding, Edit | Touch):
@@ -113,10 +127,19 @@ class CallReader(ABC):
         return self.wanted(line)
 
     def _save(self) -> None:
-        self.cursor["open"] = []
-        for call, tool, given, cwd, *_ in list(self.open.values())[-_REMEMBERED:]:
-            with suppress(RecursionError):
-                self.cursor["open"].append([list(call), tool, json.dumps(given), cwd])
+        latest = list(self.open.values())[-_REMEMBERED:]
+        self.cursor["open"] = [[use.call, use.cwd, self.open.starts[use.call.id]] for use in latest]
+
+    def _reopen_calls(self) -> None:
+        """Read the arguments of the calls that the last run left open from their rows again."""
+        for fields, cwd, start in self.cursor.get("open", ()):
+            call = Call(*fields)
+            # A second reader on a copy of the cursor keeps the old row from changing our state.
+            again = type(self)(self.log, json.loads(json.dumps(self.cursor)), self.scope)
+            with suppress(OSError, *UNREADABLE):
+                list(again.parse(jsonl.row_at(self.log, start)))
+                self.open[call.id] = again.open[call.id]._replace(call=call, cwd=cwd)
+                self.open.starts[call.id] = start
 
     def _is_inside(self, path: object) -> bool:
         try:

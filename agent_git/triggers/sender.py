@@ -1,0 +1,125 @@
+"""Carries out a transfer of notes. In the background it takes a `Job` on standard input."""
+
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+
+from agent_git import notices
+from agent_git.git.repo import Repo
+from agent_git.install import hooks_folder
+from agent_git.project import Project
+from agent_git.record import ingest
+from agent_git.sharing import unsent
+from agent_git.sharing.jobs import Job, failure
+from agent_git.sharing.remote import Remote
+from agent_git.sharing.send import has_news, send
+from agent_git.sharing.settings import shared
+from agent_git.triggers.catch_up import Wanted, catch_up, unattended
+
+_GIT_SECONDS = 3600  # the longest wait for a push to end
+_COMMAND_SECONDS = 1800  # and for an agent's command, which agents stop well before this
+_SLOWEST_POLL_SECONDS = 5
+# Agents set these for the commands that they run.
+_SHELL_VARIABLES = ("AI_AGENT", "CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI")
+
+
+def _send(project: Project, job: Job) -> bool:
+    """Send what the remote lacks, and say whether that took a connection."""
+    catch_up(project, in_hook=True)
+    project.index.put("revised", False)
+    if job.remote in shared(project.repo):
+        unsent.note_tracking_refs(project, job.remote)
+    connected = False
+    for target in Remote(project.repo, job.remote, attended=False).push_targets(job.url):
+        if has_news(target, project.index, job.tips):
+            connected = True
+            send(target, project.index, job.tips)
+    return connected
+
+
+def _is_in_agents_shell() -> bool:
+    return any(name in os.environ for name in _SHELL_VARIABLES)
+
+
+def _has_running_command(project: Project) -> bool:
+    """Say whether a command that may have written the latest commit has no result in its log."""
+    head = project.repo.commit("HEAD")
+    since = head.committed - _COMMAND_SECONDS if head else 0
+    return bool(project.index.column("SELECT 1 FROM touches WHERE time > ? AND pending", since))
+
+
+def attempt(job: Job) -> bool:
+    """Do a job while git waits, and say whether that took a connection."""
+    if job.verb == "fetch":
+        Remote(Repo(), job.remote, attended=False).fetch_notes()
+        return True
+
+    def push(project: Project) -> bool:
+        connected = _send(project, job)
+        if connected and (_is_in_agents_shell() or _has_running_command(project)):
+            job.start()
+        return connected
+
+    return unattended(push)
+
+
+def _wait_for(pid: int) -> None:
+    import psutil
+
+    deadline = time.monotonic() + _GIT_SECONDS
+    with suppress(psutil.Error):
+        git = psutil.Process(pid)
+        while git.is_running() and git.status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                return
+            time.sleep(0.05)
+
+
+def _send_until_final(repo: Repo, job: Job) -> None:
+    """Go on sending until the agent's command that pushed, if one did, is in its log.
+
+    A command that writes, commits and pushes is logged with its result only afterwards. Until
+    then its lines are `unknown`, and nothing else of ours will run when it ends.
+    """
+    states: list[list[str]] = []  # of the logs, each time that they have changed
+
+    def is_final(project: Project) -> bool:
+        catch_up(project, in_hook=True)
+        state = ingest.log_stamps(project.index)
+        if state not in states:
+            states.append(state)
+            _send(project, job)
+        if _has_running_command(project):
+            return False
+        # Some agents log nothing of a command until it has ended.
+        return len(states) > 1 or not _is_in_agents_shell()
+
+    deadline, pause = time.monotonic() + _COMMAND_SECONDS, 0.2
+    while not unattended(is_final) and time.monotonic() < deadline:
+        time.sleep(pause)
+        pause = min(1.2 * pause, _SLOWEST_POLL_SECONDS)
+        if not os.path.exists(os.path.join(repo.state_dir, "index.db")):
+            return  # we were uninstalled, or the repository was deleted
+
+
+def main() -> None:
+    job, repo = Job(*json.load(sys.stdin)), Repo()
+    if job.after:
+        _wait_for(job.after)
+    try:
+        if job.verb == "push":
+            _send_until_final(repo, job)
+        else:
+            attempt(job)
+            unattended(lambda project: catch_up(project, Wanted(branches=True)))
+    except Exception as error:
+        if hooks_folder.is_off_in_this_shell(repo):  # such a shell hides credentials too
+            unattended(lambda project: unsent.try_again_later(project, job.remote))
+        else:
+            notices.keep(repo.state_dir, failure(job.verb, error))
+
+
+if __name__ == "__main__":
+    main()
