@@ -51,7 +51,9 @@ def enable(project: Project, remote: str) -> list[str]:
     for key, value in ((f"remote.{remote}.fetch", refspec(remote)), (SETTING, remote)):
         if value not in repo.config.get(key, ()):
             _configure(repo, "--add", key, value)
+    # What happened before the user asked for sharing waits for their next push.
     unsent.note_tracking_refs(project, remote)
+    project.index.put("revised", False)
     lines = [f"Sharing notes with {remote}: git push, fetch and pull now carry them."]
     try:
         Remote(repo, remote).fetch_notes()
