@@ -75,7 +75,7 @@ class Edit(NamedTuple):
     targeted: bool = False  # `after` is the whole file, but the tool replaced only a part
 
 
-class Touch(NamedTuple):
+class PossibleEdit(NamedTuple):
     """A call that may have written text which the log does not show."""
 
     call: Call
@@ -134,4 +134,4 @@ class Message(NamedTuple):
     output_tokens: int = 0
 
 
-Finding = Edit | Touch | Trace | Conversation | Skip
+Finding = Edit | PossibleEdit | Trace | Conversation | Skip

@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import suppress
 
-from agent_git.git.repo import read_text
+from agent_git.files import read_text
 
 
 def _path(state_dir: str) -> str:

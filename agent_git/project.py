@@ -3,20 +3,20 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 
-from agent_git.git.repo import Repo
-from agent_git.index.database import Index
+from agent_git.git.repo import GitRepo
 from agent_git.lineage.graph import Graph
 from agent_git.lineage.ledger import Ledger, Version
 from agent_git.lineage.origins import UNTRACKED, split
 from agent_git.model import UNKNOWN, Verdict
 from agent_git.notes.store import NoteStore
+from agent_git.store.database import Index
 
 INSTALLED = "installed"  # a file in the state folder; the hook script looks for it too
 INVITED = "invited"  # stands for INSTALLED in a new clone, until its first hook has run
 
 
 class Project:
-    def __init__(self, repo: Repo, index: Index) -> None:
+    def __init__(self, repo: GitRepo, index: Index) -> None:
         self.repo, self.index = repo, index
         self.ledger = Ledger(repo, index)
         self.notes = NoteStore(repo, index)

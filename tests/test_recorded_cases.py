@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sources.agent_logs import Machine
+from tests.agents.agent_logs import Machine
 
 CASES = sorted((Path(__file__).parent / "fixtures" / "cases").iterdir())
 # S: an agent's shell command computed the line. ?: both wrote the same text.

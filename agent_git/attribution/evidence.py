@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from agent_git.git.diff import split_lines
-from agent_git.lineage.align import Run, align
-from agent_git.lineage.keys import keys
 from agent_git.model import Edit, Verdict
+from agent_git.text.align import Run, align
+from agent_git.text.keys import keys
+from agent_git.text.lines import join_lines, split_lines, with_lf
 
 CONTEXT = 3
 
@@ -87,16 +87,8 @@ def windows(
         yield slice(start[0], old_length), slice(start[1], new_length)
 
 
-def join(lines: Sequence[bytes]) -> bytes:
-    return b"\n".join((*lines, b""))
-
-
-def unix(text: bytes) -> bytes:
-    return text.replace(b"\r\n", b"\n") if b"\r" in text else text  # the test is far quicker
-
-
 def encode(text: str) -> bytes:
-    return unix(text.encode(errors="replace"))
+    return with_lf(text.encode(errors="replace"))
 
 
 def around(text: bytes, start: int, end: int) -> tuple[int, int]:
@@ -121,7 +113,7 @@ def _changes(before: bytes, after: bytes) -> list[Step]:
     old = split_lines(before[start:end])
     new = split_lines(after[start : end + len(after) - len(before)])
     extents = windows(align(keys(old), keys(new)), len(old), len(new))
-    return [Step("lines", join(old[left]), join(new[right])) for left, right in extents]
+    return [Step("lines", join_lines(old[left]), join_lines(new[right])) for left, right in extents]
 
 
 def steps_of(edit: Edit) -> list[Step]:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from agent_git.attribution.evidence import CONTEXT, Draft, Mark, Writing
-from agent_git.attribution.similarity import similarity
 from agent_git.attribution.target import Target
-from agent_git.lineage.align import align
-from agent_git.lineage.keys import SHORT, has_words
-from agent_git.lineage.origins import spans
+from agent_git.text.align import align
+from agent_git.text.keys import SHORT, has_words
+from agent_git.text.ranges import spans
+from agent_git.text.similarity import similarity
 
 _REACH = 12  # written lines compared with each committed one
 _TRIES = 20  # gaps tried for each stretch of written lines

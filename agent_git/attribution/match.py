@@ -8,11 +8,11 @@ from zlib import crc32
 from agent_git.attribution.evidence import Draft, Mark, Writing
 from agent_git.attribution.gaps import Gaps
 from agent_git.attribution.replay import Replay, Sheet
-from agent_git.attribution.similarity import distinctive
 from agent_git.attribution.target import Target
-from agent_git.lineage.align import Run
-from agent_git.lineage.keys import SHORT, has_words
-from agent_git.lineage.reflow import regroup
+from agent_git.text.align import Run
+from agent_git.text.keys import SHORT, has_words
+from agent_git.text.reflow import regroup
+from agent_git.text.similarity import distinctive
 
 _MOSTLY = 0.8
 _LONG = 20  # characters

@@ -6,13 +6,13 @@ from contextlib import suppress
 from typing import NamedTuple
 from zlib import crc32
 
-from agent_git.attribution.evidence import Draft, Mark, Step, Writing, around, unix, windows
-from agent_git.attribution.similarity import similarity
-from agent_git.git.diff import split_lines
-from agent_git.lineage.align import Run, align, extend
-from agent_git.lineage.keys import SHORT, file_keys, has_words, keys
-from agent_git.lineage.reflow import regroup
+from agent_git.attribution.evidence import Draft, Mark, Step, Writing, around, windows
 from agent_git.model import Verdict
+from agent_git.text.align import Run, align, extend
+from agent_git.text.keys import SHORT, file_keys, has_words, keys
+from agent_git.text.lines import split_lines, with_lf
+from agent_git.text.reflow import regroup
+from agent_git.text.similarity import similarity
 
 _SEARCHES = 60  # lines looked for, and places tried for each, before a diff is cheaper
 
@@ -30,7 +30,7 @@ class Sheet:
     """A file as the evidence so far has left it. Text that fits nowhere goes at its end."""
 
     def __init__(self, parent: bytes, committed: bytes) -> None:
-        self.text = split_lines(unix(parent))
+        self.text = split_lines(with_lf(parent))
         self.keys = file_keys(parent)
         self.marks: list[Mark | None] = [None] * len(self.text)
         self.known = set(self.keys)  # the parent's lines, and those that evidence wrote
@@ -75,7 +75,7 @@ class Sheet:
         sheet = b"\n".join((*self.text, b""))
         at, text, found = sheet.find(step.before), sheet, step.before
         if at < 0 and len(step.after) > SHORT:
-            text, found = unix(self._committed), step.after
+            text, found = with_lf(self._committed), step.after
             at = text.find(found) if text.count(found) == 1 else -1
         if at < 0:
             return step.before, step.after

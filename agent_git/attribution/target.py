@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agent_git.attribution.evidence import Draft, Mark, Writing
-from agent_git.lineage.align import Finder, Run
-from agent_git.lineage.keys import file_keys
 from agent_git.model import Verdict
+from agent_git.text.align import Finder, Run
+from agent_git.text.keys import file_keys
 
 
 class Found(NamedTuple):

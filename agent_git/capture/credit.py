@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from agent_git.capture.payloads import Event, is_logged, new_id
 from agent_git.capture.snapshots import Change
+from agent_git.formats import shell
+from agent_git.formats.shell.programs import program, unwrap
+from agent_git.formats.shell.syntax import parse
 from agent_git.git.paths import matches
-from agent_git.model import Edit, Touch
-from agent_git.sources import shell
-from agent_git.sources.shell.programs import program, unwrap
-from agent_git.sources.shell.syntax import parse
+from agent_git.model import Edit, PossibleEdit
 
 # These write only where the command says. Any other change is git's doing or a person's.
 _PLAIN = """
@@ -27,15 +27,15 @@ _CONFLICT_MARKERS = ("<<<<<<< ", "||||||| ", "=======\n", ">>>>>>> ")
 
 def edits(
     event: Event, root: str, changes: dict[str, Change], dirty: dict[str, str | None], taken: float
-) -> Iterator[Edit | Touch]:
-    """Yield the agent's edits, and a Touch for each change that may as well be a person's.
+) -> Iterator[Edit | PossibleEdit]:
+    """Yield the agent's edits, and a PossibleEdit for each change that may as well be a person's.
 
     `dirty` has the uncommitted files as they were before, at the time `taken`.
     """
     command, call = event.command or "", event.call._replace(id=event.call.id or new_id())
     findings = list(shell.findings(call, command, event.folders[0], True))
     plain = all(_is_plain(unwrap(list(part.words))) for part in parse(command))
-    named = {os.path.realpath(p) for f in findings if isinstance(f, Touch) for p in f.paths}
+    named = {os.path.realpath(p) for f in findings if isinstance(f, PossibleEdit) for p in f.paths}
     shown: dict[str, list[Edit]] = {}
     for finding in findings:
         if isinstance(finding, Edit):
@@ -76,7 +76,7 @@ def edits(
             kept = set(base.split("\n")).intersection(change.after.split("\n"))
             yield Edit(rest, path, base, change.after, targeted=any(kept))
         else:
-            yield Touch(call._replace(id=f"{call.id}#late"), (path,))
+            yield PossibleEdit(call._replace(id=f"{call.id}#late"), (path,))
 
 
 def _is_plain(words: list[str]) -> bool:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from agent_git.model import Call, Edit, Hunk, Touch
-from agent_git.sources import registry
-from agent_git.sources.fields import UNREADABLE, absolute, model_name, text
+from agent_git.agents import registry
+from agent_git.formats.fields import UNREADABLE, absolute, model_name, text
+from agent_git.model import Call, Edit, Hunk, PossibleEdit
 
 Payload = dict[str, Any]
 
@@ -66,13 +66,13 @@ def logged_model(event: Event) -> str | None:
     return None
 
 
-def edits(event: Event, payload: Payload) -> Iterator[Edit | Touch]:
+def edits(event: Event, payload: Payload) -> Iterator[Edit | PossibleEdit]:
     """Yield what an edit tool wrote, where the agent's log tells less or nothing."""
     call, tool = event.call, _tool(payload)
     if call.agent == "cursor" and "edits" in payload:
         yield _cursor_edit(call._replace(id=new_id()), payload)
     elif call.agent == "codex" and tool == "apply_patch" and call.id and not is_logged(event):
-        from agent_git.sources.shared import patches
+        from agent_git.formats import patches
 
         yield from patches.apply_patch(call, _arguments(payload)["command"], event.folders[0])
     elif call.agent == "claude-code" and tool in ("Write", "Edit") and call.id:
@@ -80,8 +80,8 @@ def edits(event: Event, payload: Payload) -> Iterator[Edit | Touch]:
         details = result if isinstance(result, dict) else {}
         # A subagent, whose log lacks the earlier text, never passes for logged.
         if not (details.get("staged") or details.get("userModified") or is_logged(event)):
-            from agent_git.sources.claude_code.toolset import edit
-            from agent_git.sources.shared.tools import Use
+            from agent_git.agents.claude_code.toolset import edit
+            from agent_git.agents.shared.tools import Use
 
             yield edit(Use(call, tool, _arguments(payload), event.folders[0]), details)
 

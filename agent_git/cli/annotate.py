@@ -6,13 +6,14 @@ from typing import Annotated
 
 from agent_git.cli.blame import lines_of, warn_of_gaps
 from agent_git.cli.spec import Argument, Option
-from agent_git.git.repo import read_working_file
+from agent_git.files import read_working_file
 from agent_git.model import UserError
 from agent_git.project import Project
 from agent_git.query.annotate import file_history
+from agent_git.text.words import safe
 from agent_git.triggers.catch_up import with_project
 from agent_git.views import annotate as view
-from agent_git.views.terminal import code, safe
+from agent_git.views.terminal import code
 
 
 def _planned(project: Project, top: str, path: str, comments: bool) -> tuple[str, bytes]:

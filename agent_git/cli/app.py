@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from agent_git.cli.spec import COMMANDS, Argument, Command, Option, load, parameters
-from agent_git.views.terminal import safe
+from agent_git.text.words import safe
 
 _ABOUT = "Which lines coding agents wrote, and how long those lines last."
 _USAGE_ERROR = 2

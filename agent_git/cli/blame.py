@@ -7,19 +7,20 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from agent_git.cli.spec import Argument, Json, Option, split_at_dashes
+from agent_git.files import read_working_file
 from agent_git.git.blame import Blame, Blamed
 from agent_git.git.process import GitError
-from agent_git.git.repo import Commit, Repo, read_working_file
+from agent_git.git.repo import Commit, GitRepo
 from agent_git.model import UserError
 from agent_git.project import Project
 from agent_git.query import blame as query
+from agent_git.text.words import plural
 from agent_git.triggers.catch_up import Wanted, catch_up, with_project
 from agent_git.views import blame as view
-from agent_git.views.table import plural
 from agent_git.views.terminal import Screen, print_json
 
 
-def _revision_and_file(repo: Repo, words: Sequence[str]) -> tuple[Commit | None, str]:
+def _revision_and_file(repo: GitRepo, words: Sequence[str]) -> tuple[Commit | None, str]:
     before, after = split_at_dashes(words)
     if (
         after is None
@@ -50,7 +51,7 @@ def _extent(typed: str, path: str, length: int) -> range:
 
 
 def _rows(
-    repo: Repo, running: Blame, commit: Commit | None, path: str, ranges: Sequence[str]
+    repo: GitRepo, running: Blame, commit: Commit | None, path: str, ranges: Sequence[str]
 ) -> list[Blamed]:
     try:
         return running.lines()

@@ -6,13 +6,14 @@ from typing import Annotated
 
 from agent_git import progress
 from agent_git.cli.spec import Json, Option
+from agent_git.events import schedule, telemetry
+from agent_git.events.funnel import funnel
 from agent_git.git.process import GitError
-from agent_git.index.database import Index
 from agent_git.model import UserError
 from agent_git.project import Project
-from agent_git.retention import event_store, schedule, telemetry
-from agent_git.retention.event_store import Event, Source
-from agent_git.retention.funnel import funnel
+from agent_git.store import events as event_store
+from agent_git.store.database import Index
+from agent_git.store.events import Event, Source
 from agent_git.triggers.catch_up import Wanted, catch_up, send_owed_notes, with_project
 from agent_git.triggers.watch import Alarm
 from agent_git.views import events as view

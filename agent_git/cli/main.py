@@ -33,7 +33,7 @@ def _dispatch(words: list[str]) -> int:
 
 
 def _complain(message: object) -> None:
-    from agent_git.views.terminal import safe
+    from agent_git.text.words import safe
 
     print(f"git agent: {safe(str(message))}", file=sys.stderr)
 

@@ -16,10 +16,9 @@ from agent_git.query.blame import Line
 from agent_git.query.counts import counted
 from agent_git.record.correct import correct
 from agent_git.retention import notes as retention_notes
+from agent_git.text.words import plural, safe
 from agent_git.triggers.catch_up import Wanted, branch_commits, catch_up, with_project
 from agent_git.views.summary import backfill_summary
-from agent_git.views.table import plural
-from agent_git.views.terminal import safe
 
 
 def _logs_may_explain(project: Project, commits: Sequence[str]) -> bool:

@@ -7,11 +7,11 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from agent_git.cli.blame import warn_of_gaps
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 from agent_git.model import UserError
 from agent_git.project import Project
+from agent_git.text.words import safe
 from agent_git.triggers.catch_up import with_project
-from agent_git.views.terminal import safe
 
 Result = TypeVar("Result")
 
@@ -23,7 +23,7 @@ def _is_repository(word: str) -> bool:
     )
 
 
-def _name(repo: Repo) -> str:
+def _name(repo: GitRepo) -> str:
     """The folder's own name: the rest of its path is private."""
     folder, name = os.path.split(repo.common_dir)
     return os.path.basename(folder) if name == ".git" else name.removesuffix(".git")
@@ -39,7 +39,7 @@ class Scope(NamedTuple):
         seen: set[str] = set()
         for folder in [*folders, *filter(_is_repository, words)] or ["."]:
             try:
-                repo = Repo(folder)
+                repo = GitRepo(folder)
             except UserError as error:
                 here = folder == "." or not os.path.isdir(folder)
                 raise UserError(error if here else f"{folder}: {error}") from error

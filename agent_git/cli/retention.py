@@ -7,7 +7,7 @@ from typing import Annotated
 from agent_git.cli.blame import warn_of_gaps
 from agent_git.cli.spec import Argument, Json, Option, split_at_dashes
 from agent_git.git.paths import selector
-from agent_git.git.repo import Commit, Repo
+from agent_git.git.repo import Commit, GitRepo
 from agent_git.lineage.graph import Node
 from agent_git.model import UserError
 from agent_git.project import Project
@@ -21,7 +21,7 @@ from agent_git.views import retention as view
 from agent_git.views.terminal import Screen, print_json
 
 
-def _revision_and_paths(repo: Repo, words: Sequence[str]) -> tuple[Commit, list[str]]:
+def _revision_and_paths(repo: GitRepo, words: Sequence[str]) -> tuple[Commit, list[str]]:
     revisions, paths = split_at_dashes(words)
     if paths is None:
         named = bool(revisions and (repo.commit(revisions[0]) or not os.path.lexists(revisions[0])))

@@ -7,20 +7,20 @@ from contextlib import suppress
 from functools import cache
 from typing import Annotated
 
+from agent_git.agents import captures
 from agent_git.cli.spec import Option
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 from agent_git.git.worktrees import worktree_of
-from agent_git.index import database
 from agent_git.install import agent_settings, everywhere, installing
-from agent_git.install.receipt import Receipt
+from agent_git.install.undo_log import UndoLog
 from agent_git.model import UserError
 from agent_git.project import INSTALLED, Project
 from agent_git.record import erase
 from agent_git.sharing import settings as sharing
-from agent_git.sources import agent_hooks as captured
+from agent_git.store import database
+from agent_git.text.words import safe
 from agent_git.triggers.catch_up import catch_up, first_backfill, with_project
 from agent_git.views.summary import backfill_summary
-from agent_git.views.terminal import safe
 
 _NEXT = """Every commit is recorded from now on. Try:
     git agent-blame FILE    who wrote each line
@@ -39,7 +39,7 @@ def _say(lines: Iterable[str]) -> None:
 
 def _install_here(project: Project, share: Sequence[str] = ()) -> Iterator[str]:
     for remote in share:
-        Receipt(project.repo.state_dir).keep_config(installing.config_file(project.repo))
+        UndoLog(project.repo.state_dir).keep_config(installing.config_file(project.repo))
         yield from sharing.enable(project, remote)
     yield from installing.install(project.repo)
     done = first_backfill(project)
@@ -52,8 +52,8 @@ def _uninstall_here(project: Project) -> Iterator[str]:
         with suppress(UserError):  # whatever is wrong must not keep us installed
             catch_up(project)  # afterwards, nothing would show which commits were watched
     yield from sharing.disable(project)
-    if Receipt(project.repo.state_dir)["agents"] and not everywhere.receipt()["agents"]:
-        yield from _unhook_agents(Receipt(project.repo.state_dir))
+    if UndoLog(project.repo.state_dir)["agents"] and not everywhere.undo_log()["agents"]:
+        yield from _unhook_agents(UndoLog(project.repo.state_dir))
     yield from installing.uninstall(project.repo)
     erase.erase_captures(project, everything=True)
     project.index.close()
@@ -66,11 +66,11 @@ def _erase_unused_captures() -> None:
     @cache
     def is_recording(top: str | None) -> bool:
         with suppress(UserError):
-            return bool(top) and os.path.exists(os.path.join(Repo(top).state_dir, INSTALLED))
+            return bool(top) and os.path.exists(os.path.join(GitRepo(top).state_dir, INSTALLED))
         return False
 
-    captured.erase(lambda edit: "keep" if is_recording(worktree_of(edit.path)) else "drop")
-    captured.erase_snapshots()
+    captures.erase(lambda edit: "keep" if is_recording(worktree_of(edit.path)) else "drop")
+    captures.erase_snapshots()
 
 
 def _in_each(folders: Iterable[str], act: Callable[[Project], Iterator[str]]) -> None:
@@ -85,20 +85,20 @@ def _in_each(folders: Iterable[str], act: Callable[[Project], Iterator[str]]) ->
 
 def _install_as_global(project: Project) -> Iterator[str]:
     if not project.installed:  # or else `uninstall --global` is not the one to undo it
-        everywhere.receipt().add("repositories", project.repo.top or project.repo.git_dir)
+        everywhere.undo_log().add("repositories", project.repo.top or project.repo.git_dir)
     yield from _install_here(project)
 
 
-def _hook_agents(receipt: Receipt) -> None:
-    receipt.add("agents", "hooked")
-    _hook_users().add("receipts", receipt.path)
+def _hook_agents(undo_log: UndoLog) -> None:
+    undo_log.add("agents", "hooked")
+    _hook_users().add("receipts", undo_log.path)
     _say(agent_settings.install())
 
 
-def _unhook_agents(receipt: Receipt) -> list[str]:
+def _unhook_agents(undo_log: UndoLog) -> list[str]:
     """The agents' settings are the user's, so other repositories may still want the hooks."""
     users = _hook_users()
-    others = [path for path in users["receipts"] if path != receipt.path and os.path.exists(path)]
+    others = [path for path in users["receipts"] if path != undo_log.path and os.path.exists(path)]
     if others:
         users.put("receipts", others)
         return ["The agents' hooks stay for other repositories; `uninstall --global` removes them."]
@@ -107,8 +107,8 @@ def _unhook_agents(receipt: Receipt) -> list[str]:
     return agent_settings.uninstall()
 
 
-def _hook_users() -> Receipt:
-    return Receipt(os.path.dirname(captured.folder()), "hook-users.json")
+def _hook_users() -> UndoLog:
+    return UndoLog(os.path.dirname(captures.folder()), "hook-users.json")
 
 
 def install(
@@ -125,7 +125,7 @@ def install(
     def job(project: Project) -> None:
         _say(_install_here(project, share))
         if agent_hooks:
-            _hook_agents(Receipt(project.repo.state_dir))
+            _hook_agents(UndoLog(project.repo.state_dir))
 
     if not everything:
         with_project(job, reading=False)
@@ -135,14 +135,14 @@ def install(
         _say(everywhere.invite_future_clones())
         _in_each(everywhere.logged_repositories(), _install_as_global)
         if agent_hooks:
-            _hook_agents(everywhere.receipt())
+            _hook_agents(everywhere.undo_log())
     print(_NEXT)
 
 
 def uninstall(everything: Global = False) -> None:
     """Stop recording, and put hooks and settings back. Notes and events are kept."""
     if everything:
-        _in_each(everywhere.receipt()["repositories"], _uninstall_here)
+        _in_each(everywhere.undo_log()["repositories"], _uninstall_here)
         _say(agent_settings.uninstall())
         _hook_users().discard()
         _erase_unused_captures()

@@ -6,18 +6,18 @@ from contextlib import contextmanager, redirect_stdout
 from typing import Annotated
 
 from agent_git.cli.spec import Argument, Option
+from agent_git.formats.peer_notes import REFS as PEER_REFS
 from agent_git.git import notes as git_notes
 from agent_git.git.process import GitError
 from agent_git.model import UserError
 from agent_git.notes.store import REF, REMOTES
 from agent_git.project import Project
-from agent_git.record import landing
+from agent_git.sharing import merged_pr
 from agent_git.sharing.remote import Remote, default_name
 from agent_git.sharing.send import send
-from agent_git.sources.peer_notes import REFS as PEER_REFS
+from agent_git.text.words import safe
 from agent_git.triggers.catch_up import Wanted, catch_up, with_project
 from agent_git.views.summary import backfill_summary
-from agent_git.views.terminal import safe
 
 _Name = Annotated[
     str | None, Argument("[REMOTE]", "A name or URL. By default the branch's upstream, or origin.")
@@ -129,11 +129,11 @@ def landed(
         host, last = Remote(repo, remote), repo.resolve(commit)
         with _explained(f"cannot fetch from {host.label}"):
             host.fetch_notes()
-            with landing.borrowed(host, head) as ref:
-                found = landing.find(repo, last, repo.resolve(ref))
+            with merged_pr.borrowed(host, head) as ref:
+                found = merged_pr.find(repo, last, repo.resolve(ref))
         try:
             if fork:
-                landing.adopt_notes(project, Remote(repo, fork, attended=False), found.originals)
+                merged_pr.adopt_notes(project, Remote(repo, fork, attended=False), found.originals)
         except UserError as error:  # it may be private, or deleted
             print(safe(f"agent: warning: the fork's notes were not read: {error}"), file=sys.stderr)
         wanted = Wanted.covering(repo, [*found.commits, *found.originals])

@@ -9,7 +9,7 @@ from agent_git.cli.blame import warn_of_gaps
 from agent_git.cli.spec import Argument, Json, Option, split_at_dashes
 from agent_git.git.dates import committed_between, period
 from agent_git.git.paths import selector
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 from agent_git.model import UserError
 from agent_git.project import Project
 from agent_git.query import stats as query
@@ -25,7 +25,7 @@ Until = Annotated[
 ]
 
 
-def revisions_and_paths(repo: Repo, words: Sequence[str]) -> tuple[list[str], list[str]]:
+def revisions_and_paths(repo: GitRepo, words: Sequence[str]) -> tuple[list[str], list[str]]:
     """As in git, `--` may be left out before a path that exists and is no revision."""
     revisions, paths = split_at_dashes(words)
     if paths is None:

@@ -6,8 +6,9 @@ from agent_git.cli.spec import Json
 from agent_git.install import checkup
 from agent_git.project import Project
 from agent_git.query import health
+from agent_git.text.words import safe
 from agent_git.triggers.catch_up import Wanted, catch_up, with_project
-from agent_git.views.terminal import Screen, print_json, safe
+from agent_git.views.terminal import Screen, print_json
 
 _RECENT_COMMITS = 1000
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agent_git.git import process
 from agent_git.git.diff import unquote
 from agent_git.git.process import GitError
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 
 _MAX_ENDS = 200  # the newest hide nearly all others, and a command line has a limit
 
@@ -26,7 +26,7 @@ class Blamed(NamedTuple):
 class Blame:
     """Starts at once, so that git works while the caller does."""
 
-    def __init__(self, repo: Repo, commit: str | None, path: str, ranges: Sequence[str]) -> None:
+    def __init__(self, repo: GitRepo, commit: str | None, path: str, ranges: Sequence[str]) -> None:
         self._repo, self._commit, self._path, self._ranges = repo, commit, path, ranges
         self._process = self._start()
 

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Sequence
 
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 from agent_git.model import UserError
 
 _WORDS = (
@@ -21,7 +21,7 @@ def _known(word: str) -> bool:
     return bool(is_zone) or any(known.startswith(word) for known in _WORDS.split())
 
 
-def _seconds(repo: Repo, typed: str, end: bool) -> float:
+def _seconds(repo: GitRepo, typed: str, end: bool) -> float:
     if typed == "today":
         typed = time.strftime("%Y-%m-%d")
     if calendar := re.fullmatch(r"(\d{4})(?:-(\d+)(?:-(\d+)(\D.*)?)?)?", typed):
@@ -38,7 +38,7 @@ def _seconds(repo: Repo, typed: str, end: bool) -> float:
     return int(repo.run("-c", f"agent.date={typed}", "config", "--type=expiry-date", "agent.date"))
 
 
-def period(repo: Repo, since: str | None, until: str | None) -> tuple[float, float]:
+def period(repo: GitRepo, since: str | None, until: str | None) -> tuple[float, float]:
     """Read `--since` and `--until`, both inclusive. A day, month or year counts whole."""
     bounds = [0, float("inf")]
     for end, typed in enumerate((since, until)):
@@ -50,7 +50,9 @@ def period(repo: Repo, since: str | None, until: str | None) -> tuple[float, flo
     return bounds[0], bounds[1]
 
 
-def committed_between(repo: Repo, commits: Sequence[str], first: float, last: float) -> list[str]:
+def committed_between(
+    repo: GitRepo, commits: Sequence[str], first: float, last: float
+) -> list[str]:
     """Test every commit, where git's own `--since` stops at the first one that is too old."""
     asked = "".join(f"{commit}\n" for commit in commits).encode()
     options = ("--stdin", "--no-walk=unsorted", "--timestamp")

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 
 _OPTIONS = ("-r", "-p", "-U0", "-w", "-M", "-l1000", "--full-index", "--ignore-submodules")
 
@@ -88,7 +88,7 @@ def _parse(output: Iterable[bytes]) -> Iterator[list[FileDiff]]:
     yield files
 
 
-def between(repo: Repo, pairs: Sequence[tuple[str, str | None]]) -> Iterator[list[FileDiff]]:
+def between(repo: GitRepo, pairs: Sequence[tuple[str, str | None]]) -> Iterator[list[FileDiff]]:
     """Yield the diff of each (commit, parent), all from one process."""
     if pairs:
         asked = "".join(f"{commit} {parent or ''}".strip() + "\n" for commit, parent in pairs)
@@ -99,31 +99,7 @@ def between(repo: Repo, pairs: Sequence[tuple[str, str | None]]) -> Iterator[lis
         yield from diffs
 
 
-def uncommitted(repo: Repo, staged: bool = False) -> list[FileDiff]:
+def uncommitted(repo: GitRepo, staged: bool = False) -> list[FileDiff]:
     """Diff the tracked files of the working tree, or else what is staged, against HEAD."""
     side = ["--cached"] if staged else []
     return next(_parse(repo.stream("diff-index", *_OPTIONS, *side, "HEAD", "--")))
-
-
-def split_lines(content: bytes) -> list[bytes]:
-    """Split as git does: at LF alone."""
-    lines = content.split(b"\n")
-    return lines if lines[-1] else lines[:-1]
-
-
-def matching_blocks(old: Sequence[bytes], new: Sequence[bytes]) -> list[tuple[int, int, int]]:
-    """Diff lines held in memory, giving (old start, new start, length) of what they share."""
-    import pygit2  # over 100 ms, so only large inputs come here
-
-    # Numbers stand in for the lines, which libgit2 might otherwise take for binary.
-    numbers: dict[bytes, bytes] = {}
-    texts = [
-        b"".join(numbers.setdefault(line, b"%d\n" % len(numbers)) for line in side)
-        for side in (old, new)
-    ]
-    blocks, i, j = [], 0, 0
-    for hunk in pygit2.Patch.create_from(texts[0], texts[1], context_lines=0).hunks:
-        shared = hunk.old_start - bool(hunk.old_lines) - i
-        blocks.append((i, j, shared))
-        i, j = i + shared + hunk.old_lines, j + shared + hunk.new_lines
-    return [block for block in (*blocks, (i, j, len(old) - i)) if block[2]]

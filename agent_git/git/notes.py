@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 
+from agent_git.files import read_text
 from agent_git.git.process import GitError
-from agent_git.git.repo import Repo, read_text
+from agent_git.git.repo import GitRepo
 
 LIST_TIPS = ("for-each-ref", "--format=%(objecttype) %(refname) %(objectname)", "refs/notes/")
 _MESSAGE = "chore: update line attribution notes"  # some servers want a conventional subject
@@ -19,13 +20,13 @@ class CannotRecord(GitError):
     """A notes ref cannot be written, as on a full disk."""
 
 
-def tips(repo: Repo) -> dict[str, str]:
+def tips(repo: GitRepo) -> dict[str, str]:
     """Every notes ref. One that a remote has pointed at something else would stop `read`."""
     rows = repo.lines(*LIST_TIPS)
     return {ref: tip for kind, ref, tip in (row.split(" ") for row in rows) if kind == "commit"}
 
 
-def _read_blobs(repo: Repo, ref: str, commits: set[str]) -> Iterator[tuple[str, bytes | None]]:
+def _read_blobs(repo: GitRepo, ref: str, commits: set[str]) -> Iterator[tuple[str, bytes | None]]:
     """Read notes one at a time, since `git log` stops at one that a partial clone lacks."""
     fanned_out = [p for c in commits for p in (c, f"{c[:2]}/{c[2:]}", f"{c[:2]}/{c[2:4]}/{c[4:]}")]
     paths = fanned_out if len(commits) <= _FEW_COMMITS else []
@@ -37,7 +38,7 @@ def _read_blobs(repo: Repo, ref: str, commits: set[str]) -> Iterator[tuple[str, 
 
 
 def _read_in_partial_clone(
-    repo: Repo, refs: Iterable[str], commits: set[str], to_replace: bool
+    repo: GitRepo, refs: Iterable[str], commits: set[str], to_replace: bool
 ) -> dict[str, bytes]:
     notes: dict[str, bytes] = {}
     is_whole = True
@@ -57,7 +58,7 @@ def _read_in_partial_clone(
 
 
 def read(
-    repo: Repo, refs: Iterable[str], commits: Iterable[str], to_replace: bool = False
+    repo: GitRepo, refs: Iterable[str], commits: Iterable[str], to_replace: bool = False
 ) -> Iterator[tuple[str, bytes]]:
     """Yield each noted commit with its notes from all `refs`. Absent commits are skipped.
 
@@ -84,7 +85,7 @@ def read(
         yield commit, b"".join(lines)
 
 
-def changed(repo: Repo, old_tip: str | None, new_tip: str, deleted: bool = True) -> set[str]:
+def changed(repo: GitRepo, old_tip: str | None, new_tip: str, deleted: bool = True) -> set[str]:
     """Name the objects whose notes differ between two states of a ref, at any fan-out."""
     if old_tip and repo.read(old_tip):
         options = ("-r", "--name-only", *(() if deleted else ("--diff-filter=d",)))
@@ -95,7 +96,7 @@ def changed(repo: Repo, old_tip: str | None, new_tip: str, deleted: bool = True)
     return {name for name in names if len(name) in (40, 64) and not name.strip("0123456789abcdef")}
 
 
-def _identity(repo: Repo) -> str:
+def _identity(repo: GitRepo) -> str:
     """The user's own, since servers may refuse any other."""
     name = os.environ.get("GIT_COMMITTER_NAME") or repo.setting("user.name") or "git-agent"
     email = os.environ.get("GIT_COMMITTER_EMAIL") or repo.setting("user.email") or ""
@@ -103,7 +104,7 @@ def _identity(repo: Repo) -> str:
     return f"{name.translate(plain)} <{email.translate(plain)}>"
 
 
-def commit(repo: Repo, ref: str | None, tip: str | None, notes: Mapping[str, bytes]) -> str:
+def commit(repo: GitRepo, ref: str | None, tip: str | None, notes: Mapping[str, bytes]) -> str:
     """Put `notes` on top of `tip` and move `ref`, if any, there. Fails if the ref has moved on."""
     ending = b"" if ref else b"reset refs/agent-git/unnamed\n\n"
     ref = ref or "refs/agent-git/unnamed"
@@ -122,7 +123,7 @@ def commit(repo: Repo, ref: str | None, tip: str | None, notes: Mapping[str, byt
     return repo.run("fast-import", "--quiet", "--done", stdin=b"".join(script)).decode().strip()
 
 
-def _clear_crash_reports(repo: Repo) -> None:
+def _clear_crash_reports(repo: GitRepo) -> None:
     """git leaves a report when a writer of ours dies while feeding it. Others' reports stay."""
     for name in os.listdir(repo.git_dir):
         if name.startswith("fast_import_crash_"):
@@ -133,7 +134,7 @@ def _clear_crash_reports(repo: Repo) -> None:
                     os.unlink(path)
 
 
-def clear_stale_lock(repo: Repo, ref: str) -> None:
+def clear_stale_lock(repo: GitRepo, ref: str) -> None:
     """Remove the lock that a killed writer left on one of our refs."""
     lock = os.path.join(repo.common_dir, f"{ref}.lock")
     with suppress(OSError):
@@ -142,7 +143,7 @@ def clear_stale_lock(repo: Repo, ref: str) -> None:
 
 
 def update(
-    repo: Repo, ref: str, compose: Callable[[str | None], Mapping[str, bytes]]
+    repo: GitRepo, ref: str, compose: Callable[[str | None], Mapping[str, bytes]]
 ) -> tuple[str | None, str | None]:
     """Write what `compose` returns, asking again after each lost race; give both tips.
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from agent_git.git.diff import FileDiff, unquote
 from agent_git.git.process import GitError
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 
 Pair = tuple[str, str | None]  # a commit, and the one to compare it with
 
@@ -33,7 +33,7 @@ def _as_input(names: Iterable[str]) -> bytes:
     return "".join(f"{name}\n" for name in names).encode()
 
 
-def missing(repo: Repo, objects: Iterable[str]) -> set[str]:
+def missing(repo: GitRepo, objects: Iterable[str]) -> set[str]:
     """Pick the blobs and trees that this clone lacks."""
     asked = set(objects)
     # Objects that are named are listed whatever the filter, which keeps git out of the trees.
@@ -48,7 +48,7 @@ def missing(repo: Repo, objects: Iterable[str]) -> set[str]:
     return asked.difference(row.partition(" ")[0] for row in rows)
 
 
-def _promisors(repo: Repo) -> list[str]:
+def _promisors(repo: GitRepo) -> list[str]:
     keys = (key for key in repo.config if key.startswith("remote.") and key.endswith(".promisor"))
     names = [
         key[len("remote.") : -len(".promisor")] for key in keys if repo.setting(key) != "false"
@@ -56,7 +56,7 @@ def _promisors(repo: Repo) -> list[str]:
     return list(dict.fromkeys([*names, *repo.config.get("extensions.partialclone", ())]))
 
 
-def _fetch(repo: Repo, objects: Collection[str], attended: bool = True) -> set[str]:
+def _fetch(repo: GitRepo, objects: Collection[str], attended: bool = True) -> set[str]:
     """Fetch objects, and return those that are still missing."""
     lacking = set(objects)
     is_forbidden = os.environ.get("GIT_NO_LAZY_FETCH", "0") not in ("", "0", "false")
@@ -69,19 +69,19 @@ def _fetch(repo: Repo, objects: Collection[str], attended: bool = True) -> set[s
     return lacking
 
 
-def obtain(repo: Repo, objects: Iterable[str]) -> set[str]:
+def obtain(repo: GitRepo, objects: Iterable[str]) -> set[str]:
     """Fetch those of the objects that are missing, if we may. Return those that stay so."""
     lacking = missing(repo, objects)
     return _fetch(repo, lacking) if repo.may_fetch else lacking
 
 
-def missing_from(repo: Repo, revisions: Sequence[str]) -> set[str]:
+def missing_from(repo: GitRepo, revisions: Sequence[str]) -> set[str]:
     """List the trees and blobs of some commits that this clone lacks, as far as it can tell."""
     rows = repo.lines("rev-list", "--objects", "--missing=print", *revisions, "--", check=False)
     return {row[1:] for row in rows if row.startswith("?")}
 
 
-def complete(repo: Repo, revisions: Sequence[str], attended: bool = True) -> bool:
+def complete(repo: GitRepo, revisions: Sequence[str], attended: bool = True) -> bool:
     """Fetch all trees and blobs of some commits, and say whether that worked."""
     for _ in ("trees", "the blobs that they name"):
         lacking = missing_from(repo, revisions)
@@ -115,7 +115,7 @@ def _raw_changes(rows: Iterable[bytes]) -> Iterator[tuple[str, list[FileDiff]]]:
         yield commit, files
 
 
-def changed_files(repo: Repo, pairs: Sequence[Pair]) -> list[list[FileDiff]]:
+def changed_files(repo: GitRepo, pairs: Sequence[Pair]) -> list[list[FileDiff]]:
     """List the files that differ in each pair, which takes their trees and no blob."""
     asked = _as_input(f"{commit} {parent or ''}".strip() for commit, parent in pairs)
     options = ("--stdin", "--always", "--root", "-r", "--raw", "--no-renames", "--no-abbrev")
@@ -127,7 +127,7 @@ def _blobs_of(files: Iterable[FileDiff]) -> set[str]:
     return {blob for file in files for blob in (file.old_blob, file.blob) if blob}
 
 
-def prepare_diffs(repo: Repo, pairs: Sequence[Pair]) -> dict[Pair, Gap]:
+def prepare_diffs(repo: GitRepo, pairs: Sequence[Pair]) -> dict[Pair, Gap]:
     """Fetch what these diffs need, if we may, and return those that cannot be made."""
     commits = {name for pair in pairs for name in pair if name}
     options = ("--stdin", "--no-walk=unsorted", "--format=%H %T")
@@ -149,7 +149,7 @@ def prepare_diffs(repo: Repo, pairs: Sequence[Pair]) -> dict[Pair, Gap]:
     return gaps
 
 
-def _file_history(repo: Repo, commit: str, path: str) -> list[tuple[str, list[FileDiff]]]:
+def _file_history(repo: GitRepo, commit: str, path: str) -> list[tuple[str, list[FileDiff]]]:
     filters = (repo.setting(f"remote.{name}.partialclonefilter") or "" for name in _promisors(repo))
     if repo.may_fetch and any("tree:" in each for each in filters):
         obtain(repo, repo.lines("log", "--format=%T", commit, "--"))
@@ -159,7 +159,7 @@ def _file_history(repo: Repo, commit: str, path: str) -> list[tuple[str, list[Fi
     return list(_raw_changes(repo.stream("log", *options, commit, "--", f":(literal){path}")))
 
 
-def prepare_blame(repo: Repo, commit: str, path: str) -> list[str]:
+def prepare_blame(repo: GitRepo, commit: str, path: str) -> list[str]:
     """Fetch a file's earlier versions, if we may, and list the commits that blame cannot pass."""
     try:
         history = _file_history(repo, commit, path)

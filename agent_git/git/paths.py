@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 
 _LOCK_SUFFIXES = (".lock", ".lockb", ".lockfile", "-lock.json", "-lock.yaml", ".lock.json")
 _LOCK_NAMES = {
@@ -19,7 +19,7 @@ def _left_out_by_default(path: str) -> bool:
     return name.endswith(_LOCK_SUFFIXES) or name in _LOCK_NAMES or "/.agent-trace/" in f"/{path}"
 
 
-def left_out(repo: Repo, paths: Iterable[str]) -> set[str]:
+def left_out(repo: GitRepo, paths: Iterable[str]) -> set[str]:
     """Pick the lock files, sidecars and generated paths, unless marked `agent-git`."""
     wanted, known = set(paths), repo.left_out
     if unknown := wanted - known.keys():
@@ -27,7 +27,7 @@ def left_out(repo: Repo, paths: Iterable[str]) -> set[str]:
     return {path for path in wanted if known[path]}
 
 
-def _ask_git(repo: Repo, paths: set[str]) -> set[str]:
+def _ask_git(repo: GitRepo, paths: set[str]) -> set[str]:
     asked = b"".join(os.fsencode(path) + b"\0" for path in paths)
     command = ("check-attr", "-z", "--stdin", *_ATTRIBUTES)
     if repo.top:
@@ -57,7 +57,7 @@ def matches(path: str, pattern: str) -> bool:
     return is_glob and (fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*"))
 
 
-def selector(repo: Repo, pathspecs: Sequence[str]) -> Callable[[str], bool]:
+def selector(repo: GitRepo, pathspecs: Sequence[str]) -> Callable[[str], bool]:
     """Read pathspecs from the current folder: paths, globs, `:/top` and `:!excluded`."""
     wanted: list[str] = []
     excluded: list[str] = []

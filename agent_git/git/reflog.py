@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 
 
 class Move(NamedTuple):
@@ -13,7 +13,7 @@ class Move(NamedTuple):
     detail: str
 
 
-def moves(repo: Repo, git_dir: str, count: int) -> list[Move]:
+def moves(repo: GitRepo, git_dir: str, count: int) -> list[Move]:
     """Return a worktree's latest moves, newest first."""
     options = ("-g", f"-n{count}", "--date=unix", "--format=%H %gd %gs", "HEAD", "--")
     output = repo.run("log", *options, check=False, env={"GIT_DIR": git_dir})
@@ -25,7 +25,7 @@ def moves(repo: Repo, git_dir: str, count: int) -> list[Move]:
     return found
 
 
-def moment(repo: Repo, move: Move) -> float | None:
+def moment(repo: GitRepo, move: Move) -> float | None:
     """Say when in its second a new commit was made, if its loose object still shows that."""
     loose = os.path.join(repo.common_dir, "objects", move.commit[:2], move.commit[2:])
     written = os.path.getmtime(loose) if os.path.exists(loose) else 0

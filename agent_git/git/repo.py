@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from agent_git.files import read_text
 from agent_git.git import process
 from agent_git.model import UserError
 
@@ -40,7 +41,7 @@ def _signature(line: str) -> tuple[str, str, int]:
     return name.strip(), email, int(seconds) if seconds.isdecimal() and len(seconds) < 12 else 0
 
 
-class Repo:
+class GitRepo:
     def __init__(self, folder: str | None = None, git_dir: str | None = None) -> None:
         """Open the repository at `folder`. `git_dir` overrides the one that a hook inherits."""
         if folder is not None and not os.path.isdir(folder):
@@ -229,23 +230,3 @@ class Repo:
         if os.path.isabs(relative) or relative.partition("/")[0] == "..":
             raise UserError(f"'{typed}' is outside the repository")
         return "" if relative == "." else relative
-
-
-def read_text(path: str) -> str:
-    """Read one of git's small files, which is empty if absent."""
-    try:
-        with open(path, "rb") as file:
-            return os.fsdecode(file.read())
-    except OSError:
-        return ""
-
-
-def read_working_file(top: str, path: str) -> bytes:
-    """Read a file as git would store it; empty if it is gone."""
-    name = os.path.join(top, path)
-    if os.path.islink(name):
-        return os.fsencode(os.readlink(name))
-    if not os.path.isfile(name):
-        return b""
-    with open(name, "rb") as file:
-        return file.read()

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from agent_git.git.repo import read_text
-from agent_git.sources import agent_hooks, registry
+from agent_git.agents import captures, registry
+from agent_git.files import read_text
 
 Settings = dict[str, Any]
 
@@ -120,7 +120,7 @@ def _install(name: str, path: str) -> str:
     if settings == current:
         _forget(name)
         if original is not None:
-            agent_hooks.write_private(_backup(name), original)
+            captures.write_private(_backup(name), original)
     for event, entry in entries.items():
         settings.setdefault("hooks", {}).setdefault(event, []).append(entry)
     _write(path, _render(settings if _AGENTS[name].grouped else {"version": 1} | settings))
@@ -223,7 +223,7 @@ def _write(path: str, data: bytes) -> None:
         raise ValueError("it is read-only")
     draft = f"{path}.{os.getpid()}.tmp"
     try:
-        agent_hooks.write_private(draft, data)
+        captures.write_private(draft, data)
         os.chmod(draft, mode & 0o777)
         os.replace(draft, path)
     finally:
@@ -232,7 +232,7 @@ def _write(path: str, data: bytes) -> None:
 
 
 def _backup(name: str) -> str:
-    return os.path.join(os.path.dirname(agent_hooks.folder()), "settings", f"{name}.json")
+    return os.path.join(os.path.dirname(captures.folder()), "settings", f"{name}.json")
 
 
 def _forget(name: str) -> None:

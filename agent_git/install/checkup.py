@@ -6,7 +6,8 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 
-from agent_git.git.repo import Repo, read_text
+from agent_git.files import read_text
+from agent_git.git.repo import GitRepo
 from agent_git.install import agent_settings, hook_files, hooks_folder, lfs, managers
 from agent_git.project import INVITED, Project
 from agent_git.query.health import Check, Unknown, mark_hint, problem
@@ -19,7 +20,7 @@ _PROBE_SECONDS = 60
 _FULL_BYTES = 1 << 20
 
 
-def _script(repo: Repo, folder: str, hook: str) -> str | None:
+def _script(repo: GitRepo, folder: str, hook: str) -> str | None:
     """Find the copy of our script that git would reach."""
     first, path = os.path.join(folder, hook), hook_files.slot(folder, hook)
     if hook_files.is_ours(path) and os.access(path, os.X_OK) and os.access(first, os.X_OK):
@@ -29,7 +30,7 @@ def _script(repo: Repo, folder: str, hook: str) -> str | None:
     return spare if called and hook_files.is_ours(spare) else None
 
 
-def _probe(repo: Repo, script: str) -> Check:
+def _probe(repo: GitRepo, script: str) -> Check:
     """Have the script start the worker, as after a commit, but without the earlier hook."""
     try:
         said = subprocess.run(
@@ -80,7 +81,7 @@ def _owners(folder: str) -> set[int]:
     return {os.stat(path).st_uid for path in _files(folder)}
 
 
-def _switched_off(repo: Repo, hooks: list[str]) -> Iterator[Check]:
+def _switched_off(repo: GitRepo, hooks: list[str]) -> Iterator[Check]:
     """Name what keeps git from running hooks that are in place."""
     if hooks_folder.is_off_in_this_shell(repo):
         yield Check(
@@ -164,6 +165,6 @@ def hints(project: Project, found: Unknown) -> dict[str, str | None]:
     }
 
 
-def _likely_remote(repo: Repo) -> str | None:
+def _likely_remote(repo: GitRepo) -> str | None:
     names = repo.lines("remote")
     return default_name(repo) if default_name(repo) in names else next(iter(names), None)

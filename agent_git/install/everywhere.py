@@ -4,24 +4,25 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
+from agent_git.agents import captures, registry
+from agent_git.agents.protocol import Scope
+from agent_git.files import read_text, replace_file
 from agent_git.git import process
-from agent_git.git.repo import Repo, read_text
+from agent_git.git.repo import GitRepo
 from agent_git.git.worktrees import worktree_of
-from agent_git.index import database
 from agent_git.install import hook_files, installing
-from agent_git.install.receipt import Receipt
+from agent_git.install.undo_log import UndoLog
 from agent_git.model import Edit, UserError
 from agent_git.progress import track
 from agent_git.project import INSTALLED, INVITED
-from agent_git.sources import agent_hooks, registry
-from agent_git.sources.protocol import Scope
+from agent_git.store import database
 
 _SETTING = "init.templateDir"
 _HOOKS = (*hook_files.RECORDING_HOOKS, hook_files.GUARD_HOOK)
 
 
-def receipt() -> Receipt:
-    return Receipt(os.path.dirname(agent_hooks.folder()), "global.json")
+def undo_log() -> UndoLog:
+    return UndoLog(os.path.dirname(captures.folder()), "global.json")
 
 
 def logged_repositories() -> list[str]:
@@ -60,7 +61,7 @@ def _global_config() -> str:
 
 
 def _own_template() -> str:
-    return os.path.join(os.path.dirname(receipt().path), "template")
+    return os.path.join(os.path.dirname(undo_log().path), "template")
 
 
 def _copy_default_template(folder: str) -> None:
@@ -77,7 +78,7 @@ def invite_future_clones() -> Iterator[str]:
     """Add our hooks to the user's template, or to a copy of git's."""
     if _global_config() == os.devnull:
         raise UserError("this shell hides your global git config; run this in one of your own")
-    kept = receipt()
+    kept = undo_log()
     personal = _git_config("--global", "--includes", "--type=path", _SETTING)
     template = os.path.realpath(personal or _own_template())
     if not personal:
@@ -88,7 +89,7 @@ def invite_future_clones() -> Iterator[str]:
     for name in ("hooks", "agent-git"):
         kept.make_folder(os.path.join(template, name))
     hook_files.add(os.path.realpath(os.path.join(template, "hooks")), _HOOKS)
-    hook_files.write(os.path.join(template, "agent-git", INVITED), installing.marker_text())
+    replace_file(os.path.join(template, "agent-git", INVITED), installing.marker_text())
     yield f"Future clones get our hooks from {template}."
     if folder := _git_config("--global", "--includes", "--type=path", "core.hooksPath"):
         if os.path.isabs(folder):  # where git looks instead; our hook there sees the invitation
@@ -101,7 +102,7 @@ def invite_future_clones() -> Iterator[str]:
 
 def update_template() -> None:
     """Bring the scripts that future clones get up to date."""
-    for template in receipt()["templates"]:
+    for template in undo_log()["templates"]:
         folder = os.path.realpath(os.path.join(template, "hooks"))
         if hook_files.outdated(folder):
             hook_files.remove(folder, hook_files.SHARING_HOOKS)
@@ -111,7 +112,7 @@ def update_template() -> None:
 def stop_inviting() -> Iterator[str]:
     import shutil
 
-    kept = receipt()
+    kept = undo_log()
     for template in kept["templates"]:
         hook_files.remove(os.path.realpath(os.path.join(template, "hooks")))
         with suppress(FileNotFoundError):
@@ -126,22 +127,22 @@ def stop_inviting() -> Iterator[str]:
     kept.discard()
 
 
-def accept_invitation(repo: Repo, just_committed: bool) -> bool:
+def accept_invitation(repo: GitRepo, just_committed: bool) -> bool:
     """Turn a clone's invitation into an installation, or leave if it has been withdrawn."""
     invitation = os.path.join(repo.state_dir, INVITED)
     if not read_text(invitation):
         return False
-    if not receipt()["templates"]:
+    if not undo_log()["templates"]:
         installing.uninstall(repo)
         database.discard(repo.state_dir)
         return False
     # git copies the template before it makes `objects`, unless `git init` is run a second time.
     objects = os.path.join(repo.common_dir, "objects", "info")
     if os.path.isdir(objects) and os.stat(invitation).st_mtime_ns <= os.stat(objects).st_mtime_ns:
-        hook_files.write(os.path.join(repo.state_dir, INSTALLED), installing.marker_text())
+        replace_file(os.path.join(repo.state_dir, INSTALLED), installing.marker_text())
     installing.activate(repo, include_latest=just_committed)
     os.chmod(repo.state_dir, 0o700)
-    receipt().add("repositories", repo.top or repo.git_dir)
+    undo_log().add("repositories", repo.top or repo.git_dir)
     with suppress(FileNotFoundError):
         os.remove(invitation)
     return True

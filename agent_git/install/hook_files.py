@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from agent_git.git.repo import read_text
+from agent_git.files import read_text, replace_file
 
 RECORDING_HOOKS = ("post-commit", "post-merge", "post-rewrite", "post-applypatch")
 # Other tools want pre-push, and git runs reference-transaction often, so only sharing takes them.
@@ -84,21 +84,6 @@ def _script(folder: str, hook: str) -> str:
     return script
 
 
-def write(path: str, text: str, mode: int = 0o666) -> None:
-    """Replace a file in one step, as a hook may be reading it; leave it be if it is the same."""
-    runnable = not mode & 0o100 or os.access(path, os.X_OK)
-    if os.path.exists(path) and read_text(path) == text and runnable:
-        return
-    draft = f"{path}.{os.getpid()}.tmp"
-    try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
-            file.write(os.fsencode(text))
-        os.replace(draft, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.remove(draft)
-
-
 def _appended(path: str) -> str:
     return read_text(path).partition(_LAST_LINE)[2]
 
@@ -148,7 +133,7 @@ def add(folder: str, hooks: Iterable[str]) -> list[str]:
             script += _appended(path)
         elif os.path.lexists(path):
             _move_aside(path, kept)
-        write(path, script, 0o777)
+        replace_file(path, script, 0o777)
         if os.path.lexists(kept):
             chained.append(hook)
     return chained

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 
 
 class HooksPath(NamedTuple):
@@ -22,7 +22,7 @@ class HooksPath(NamedTuple):
         return self.scope == "command" and self.runs_no_hooks
 
 
-def _settings(repo: Repo) -> list[HooksPath]:
+def _settings(repo: GitRepo) -> list[HooksPath]:
     if "core.hookspath" not in repo.config:
         return []
     listed = repo.run("config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath")
@@ -34,17 +34,17 @@ def _settings(repo: Repo) -> list[HooksPath]:
     ]
 
 
-def usual(repo: Repo) -> str:
+def usual(repo: GitRepo) -> str:
     return os.path.realpath(os.path.join(repo.common_dir, "hooks"))
 
 
-def setting(repo: Repo) -> HooksPath:
+def setting(repo: GitRepo) -> HooksPath:
     """Return where hooks are for the user's own commands, whatever this shell has switched off."""
     lasting = [each for each in _settings(repo) if not each.is_passing]
     return lasting[-1] if lasting else HooksPath("local", usual(repo))
 
 
-def is_off_in_this_shell(repo: Repo) -> bool:
+def is_off_in_this_shell(repo: GitRepo) -> bool:
     return any(each.is_passing for each in _settings(repo)[-1:])
 
 
@@ -59,12 +59,12 @@ def is_huskys(folder: str) -> bool:
     return folder in (husky_folder(folder), husky_folder(os.path.join(folder, "_")))
 
 
-def lasting(repo: Repo) -> str:
+def lasting(repo: GitRepo) -> str:
     """Where a hook stays put: the hooks folder, unless husky generates that."""
     folder = setting(repo).folder
     return husky_folder(folder) or folder
 
 
-def for_managers(repo: Repo) -> str:
+def for_managers(repo: GitRepo) -> str:
     """Where we keep the scripts that our snippets for husky and lefthook call."""
     return os.path.join(repo.state_dir, "hooks")

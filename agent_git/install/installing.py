@@ -7,10 +7,11 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 import agent_git
-from agent_git.git.repo import Repo, read_text
+from agent_git.files import read_text, replace_file
+from agent_git.git.repo import GitRepo
 from agent_git.install import hook_files, hooks_folder, lfs, managers
 from agent_git.install.hook_files import ALL_HOOKS, GUARD_HOOK, RECORDING_HOOKS, SHARING_HOOKS
-from agent_git.install.receipt import Receipt
+from agent_git.install.undo_log import UndoLog
 from agent_git.model import UserError
 from agent_git.project import INSTALLED, INVITED
 from agent_git.record import journal
@@ -24,7 +25,7 @@ def marker_text() -> str:
     return f"{sys.executable}\n{agent_git.__file__}\n".replace(os.sep, "/")
 
 
-def _spare(repo: Repo) -> str:
+def _spare(repo: GitRepo) -> str:
     """A copy of the marker, with where recording began, that outlives the state folder."""
     return os.path.join(repo.common_dir, "info", "agent-git")
 
@@ -33,23 +34,23 @@ def _marks(text: str) -> list[str]:
     return [line for line in text.split("\n") if line.startswith("seen ")]
 
 
-def restore(repo: Repo) -> None:
+def restore(repo: GitRepo) -> None:
     """Go on recording after the state folder was deleted or damaged."""
     if spare := read_text(_spare(repo)):
         marker = "".join(spare.splitlines(keepends=True)[:2])
-        hook_files.write(os.path.join(repo.state_dir, INSTALLED), marker)
+        replace_file(os.path.join(repo.state_dir, INSTALLED), marker)
         journal.restore(repo, _marks(spare))
 
 
-def activate(repo: Repo, include_latest: bool = False) -> None:
+def activate(repo: GitRepo, include_latest: bool = False) -> None:
     """Record from now on. Commits made so far are never called human."""
     marker = os.path.join(repo.state_dir, INSTALLED)
     os.makedirs(repo.state_dir, 0o700, exist_ok=True)
     first = os.stat(marker) if os.path.exists(marker) else None
     start = _marks(read_text(_spare(repo))) if first else journal.start(repo, include_latest)
-    hook_files.write(marker, marker_text())
+    replace_file(marker, marker_text())
     os.makedirs(os.path.dirname(_spare(repo)), exist_ok=True)
-    hook_files.write(_spare(repo), marker_text() + "".join(f"{line}\n" for line in start))
+    replace_file(_spare(repo), marker_text() + "".join(f"{line}\n" for line in start))
     if first:  # edits get a timed check from the marker's time on
         os.utime(marker, ns=(first.st_atime_ns, first.st_mtime_ns))
 
@@ -58,23 +59,23 @@ def _within(path: str, folder: str | None) -> bool:
     return folder is not None and path.startswith(os.path.join(folder, ""))
 
 
-def _in_work_tree(repo: Repo, path: str) -> bool:
+def _in_work_tree(repo: GitRepo, path: str) -> bool:
     return _within(path, repo.top) and not _within(path, repo.common_dir)
 
 
-def is_private(repo: Repo, folder: str) -> bool:
+def is_private(repo: GitRepo, folder: str) -> bool:
     """Say whether a hooks folder belongs to this repository alone."""
     return _within(folder, repo.common_dir) or _within(folder, repo.top)
 
 
-def tracked_hooks(repo: Repo, folder: str) -> list[str]:
+def tracked_hooks(repo: GitRepo, folder: str) -> list[str]:
     if not _in_work_tree(repo, folder):
         return []
     paths = [f":(literal){repo.path(os.path.join(folder, hook))}" for hook in ALL_HOOKS]
     return [name.rpartition("/")[2].rstrip('"') for name in repo.lines("ls-files", "--", *paths)]
 
 
-def _exclude(repo: Repo, paths: list[str]) -> None:
+def _exclude(repo: GitRepo, paths: list[str]) -> None:
     """Keep exactly these files of ours out of `git status` and `git add`."""
     file = os.path.realpath(os.path.join(repo.common_dir, "info", "exclude"))
     text = read_text(file)
@@ -84,16 +85,16 @@ def _exclude(repo: Repo, paths: list[str]) -> None:
         wanted += f"\n{_EXCLUDE_NOTE}\n/{pattern}\n"
     if wanted != text:
         os.makedirs(os.path.dirname(file), exist_ok=True)
-        hook_files.write(file, wanted)
+        replace_file(file, wanted)
 
 
-def receipt_folders(repo: Repo) -> list[str]:
+def receipt_folders(repo: GitRepo) -> list[str]:
     """The hooks folders that `install` has written to."""
-    names = Receipt(repo.state_dir)["hooks"]
+    names = UndoLog(repo.state_dir)["hooks"]
     return [os.path.normpath(os.path.join(repo.common_dir, name)) for name in names]
 
 
-def needed_hooks(repo: Repo, folder: str) -> list[str]:
+def needed_hooks(repo: GitRepo, folder: str) -> list[str]:
     """List the hooks that recording, and any sharing, need in a folder."""
     if hooks_folder.is_huskys(folder):  # husky runs only the common hooks
         return [*RECORDING_HOOKS, *(["pre-push"] if shared(repo) else [])]
@@ -102,7 +103,7 @@ def needed_hooks(repo: Repo, folder: str) -> list[str]:
     return hooks if "post-commit" in tracked_hooks(repo, folder) else [*hooks, GUARD_HOOK]
 
 
-def write_hooks(repo: Repo, folder: str, hooks: Collection[str]) -> list[str]:
+def write_hooks(repo: GitRepo, folder: str, hooks: Collection[str]) -> list[str]:
     """Put our script in for `hooks`, and return those of them that chain an earlier hook."""
     chained = hook_files.add(folder, hooks)
     tracked = tracked_hooks(repo, folder)
@@ -119,7 +120,7 @@ def write_hooks(repo: Repo, folder: str, hooks: Collection[str]) -> list[str]:
     return chained
 
 
-def _remove_hooks(repo: Repo, folder: str, hooks: Collection[str]) -> list[str]:
+def _remove_hooks(repo: GitRepo, folder: str, hooks: Collection[str]) -> list[str]:
     ran_lfs = "pre-push" in hooks and hook_files.is_ours(hook_files.slot(folder, "pre-push"))
     edited = hook_files.remove(folder, hooks)
     if ran_lfs:
@@ -127,27 +128,27 @@ def _remove_hooks(repo: Repo, folder: str, hooks: Collection[str]) -> list[str]:
     return edited
 
 
-def is_left_to_manager(repo: Repo, folder: str, hook: str) -> bool:
+def is_left_to_manager(repo: GitRepo, folder: str, hook: str) -> bool:
     path = os.path.join(folder, hook)
     if hooks_folder.is_huskys(folder):
         return os.path.lexists(path) and not hook_files.is_ours(path)
     return managers.lefthook_calls_us(repo, path)
 
 
-def install(repo: Repo) -> list[str]:
+def install(repo: GitRepo) -> list[str]:
     """Write the hooks, and return lines to print."""
     if hooks_folder.setting(repo).runs_no_hooks:
         raise UserError("git runs no hooks here, since core.hooksPath names no folder")
-    folder, receipt = hooks_folder.lasting(repo), Receipt(repo.state_dir)
+    folder, undo_log = hooks_folder.lasting(repo), UndoLog(repo.state_dir)
     needed = needed_hooks(repo, folder)
     theirs = [hook for hook in needed if is_left_to_manager(repo, folder, hook)]
     mine = [hook for hook in needed if hook not in theirs]
     if is_private(repo, folder):
         # The path is relative, so that the repository can be moved.
-        receipt.add("hooks", os.path.relpath(folder, repo.common_dir))
-        receipt.make_folder(folder)
+        undo_log.add("hooks", os.path.relpath(folder, repo.common_dir))
+        undo_log.make_folder(folder)
     else:
-        receipt.add("hooks", folder)
+        undo_log.add("hooks", folder)
         join(folder, os.path.join(repo.state_dir, INSTALLED))
     chained = write_hooks(repo, folder, mine)
     managed = [hook for hook in needed if hook in (*RECORDING_HOOKS, "pre-push")]
@@ -166,9 +167,9 @@ def install(repo: Repo) -> list[str]:
     return [*lines, *managers.lefthook_advice(repo, managed)]
 
 
-def folder_users(folder: str) -> Receipt:
+def folder_users(folder: str) -> UndoLog:
     """Lists, under "markers", the installations that use a shared hooks folder."""
-    return Receipt(folder, "agent-git-users.json")
+    return UndoLog(folder, "agent-git-users.json")
 
 
 def join(folder: str, marker: str) -> None:
@@ -178,7 +179,7 @@ def join(folder: str, marker: str) -> None:
     users.add("markers", marker)
 
 
-def leave(folder: str, marker: str, repo: Repo | None = None) -> Iterator[str]:
+def leave(folder: str, marker: str, repo: GitRepo | None = None) -> Iterator[str]:
     """Take our hooks out of a folder, unless others use them."""
     users = folder_users(folder)
     if others := [path for path in users["markers"] if path != marker and os.path.exists(path)]:
@@ -190,7 +191,7 @@ def leave(folder: str, marker: str, repo: Repo | None = None) -> Iterator[str]:
     users.discard()
 
 
-def _leave_every_folder(repo: Repo) -> Iterator[str]:
+def _leave_every_folder(repo: GitRepo) -> Iterator[str]:
     folders = [*receipt_folders(repo), hooks_folder.lasting(repo), hooks_folder.usual(repo)]
     for folder in dict.fromkeys(folders):
         yield from leave(folder, os.path.join(repo.state_dir, INSTALLED), repo)
@@ -200,19 +201,19 @@ def _leave_every_folder(repo: Repo) -> Iterator[str]:
     _exclude(repo, [])
 
 
-def uninstall(repo: Repo) -> list[str]:
+def uninstall(repo: GitRepo) -> list[str]:
     """Undo what was done to the hooks and the config, and return lines to print."""
-    receipt = Receipt(repo.state_dir)
+    undo_log = UndoLog(repo.state_dir)
     lines = list(_leave_every_folder(repo))
     for path in (_spare(repo), *(os.path.join(repo.state_dir, n) for n in (INSTALLED, INVITED))):
         with suppress(FileNotFoundError):
             os.remove(path)
-    for key in receipt["settings"]:
+    for key in undo_log["settings"]:
         repo.run("config", "--local", "--unset-all", key, check=False)
-    receipt.restore_config(config_file(repo))
-    receipt.discard()
+    undo_log.restore_config(config_file(repo))
+    undo_log.discard()
     return lines
 
 
-def config_file(repo: Repo) -> str:
+def config_file(repo: GitRepo) -> str:
     return os.path.join(repo.common_dir, "config")

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from agent_git.git.repo import Repo, read_text
+from agent_git.files import read_text
+from agent_git.git.repo import GitRepo
 from agent_git.install import hook_files, hooks_folder
 
 CALL = "agent-git/hooks/"  # in every snippet: the scripts that they run are kept there
@@ -19,15 +20,15 @@ _PRE_COMMIT_CONFIGS = (".pre-commit-config.yaml", ".pre-commit-config.yml", "pre
 _ANY_FILE = "files: git rev-parse --git-path HEAD"
 
 
-def _texts(repo: Repo, names: Sequence[str]) -> str:
+def _texts(repo: GitRepo, names: Sequence[str]) -> str:
     return "".join(read_text(os.path.join(repo.top, name)) for name in names) if repo.top else ""
 
 
-def uses_lefthook(repo: Repo) -> bool:
+def uses_lefthook(repo: GitRepo) -> bool:
     return bool(_texts(repo, _LEFTHOOK_CONFIGS))
 
 
-def lefthook_calls_us(repo: Repo, path: str) -> bool:
+def lefthook_calls_us(repo: GitRepo, path: str) -> bool:
     """Say whether a hook is lefthook's, and its config has our snippet."""
     if "lefthook" not in read_text(path) or hook_files.is_ours(path):
         return False
@@ -46,7 +47,7 @@ def husky_advice(path: str) -> Iterator[str]:
         yield "    " + _call(os.path.basename(path), '"$@"')
 
 
-def lefthook_advice(repo: Repo, hooks: Sequence[str]) -> Iterator[str]:
+def lefthook_advice(repo: GitRepo, hooks: Sequence[str]) -> Iterator[str]:
     """Give the snippets for those of `hooks` that lefthook's config lacks."""
     config = _texts(repo, _LEFTHOOK_CONFIGS)
     lacking = [
@@ -70,7 +71,7 @@ def lefthook_advice(repo: Repo, hooks: Sequence[str]) -> Iterator[str]:
             yield f"          {_ANY_FILE}"
 
 
-def pre_commit_runner(repo: Repo, hook: str) -> str | None:
+def pre_commit_runner(repo: GitRepo, hook: str) -> str | None:
     """Name the program, pre-commit or prek, that a hook starts by a script or by git's config."""
     script = os.path.join(hooks_folder.setting(repo).folder, hook)
     if program := hook_files.pre_commit_program(script):
@@ -88,12 +89,12 @@ def pre_commit_runner(repo: Repo, hook: str) -> str | None:
     return None
 
 
-def pre_commit_command(repo: Repo) -> str:
+def pre_commit_command(repo: GitRepo) -> str:
     """Name the one of pre-commit and prek that this repository uses."""
     runners = (pre_commit_runner(repo, hook) for hook in ("pre-commit", *hook_files.ALL_HOOKS))
     return next(filter(None, runners), "pre-commit")
 
 
-def pre_commit_calls_us(repo: Repo, hook: str) -> bool:
+def pre_commit_calls_us(repo: GitRepo, hook: str) -> bool:
     name = "agent-git-push" if hook == "pre-push" else "agent-git"
     return name in _texts(repo, _PRE_COMMIT_CONFIGS) and bool(pre_commit_runner(repo, hook))

@@ -7,9 +7,10 @@ import os
 from contextlib import suppress
 
 from agent_git import notices
-from agent_git.git.repo import Repo
+from agent_git.files import replace_file
+from agent_git.git.repo import GitRepo
 from agent_git.install import hook_files, hooks_folder, lfs
-from agent_git.install.receipt import Receipt
+from agent_git.install.undo_log import UndoLog
 from agent_git.project import INSTALLED, INVITED
 
 # Left in the state folder of each repository that uses a mended hook, which may be a shared one.
@@ -25,9 +26,9 @@ def _is_overwritten(folder: str) -> bool:
     return has_guard and lfs.wrote(os.path.join(folder, "post-commit"))
 
 
-def _looks_sound(repo: Repo) -> bool:
+def _looks_sound(repo: GitRepo) -> bool:
     """Look where hooks were put, which takes no git process."""
-    names = dict.fromkeys([*Receipt(repo.state_dir)["hooks"], "hooks", "agent-git/hooks"])
+    names = dict.fromkeys([*UndoLog(repo.state_dir)["hooks"], "hooks", "agent-git/hooks"])
     folders = (os.path.join(repo.common_dir, name) for name in names)
     return not any(hook_files.outdated(folder) or _is_overwritten(folder) for folder in folders)
 
@@ -39,7 +40,7 @@ def _blocks_lfs(folder: str) -> bool:
     return not os.path.lexists(hook_files.earlier_hook(folder, "pre-push"))
 
 
-def _mend(repo: Repo, folder: str) -> None:
+def _mend(repo: GitRepo, folder: str) -> None:
     from agent_git.install import installing
 
     present = hook_files.versions(folder)
@@ -49,7 +50,7 @@ def _mend(repo: Repo, folder: str) -> None:
     if _blocks_lfs(folder):
         others = map(os.path.dirname, installing.folder_users(folder)["markers"])
         for state_dir in filter(os.path.isdir, {repo.state_dir, *others}):
-            hook_files.write(os.path.join(state_dir, _LFS_WAS_BLOCKED), "")
+            replace_file(os.path.join(state_dir, _LFS_WAS_BLOCKED), "")
         if lfs.is_in_use(repo):  # losing large files is worse than changing a tracked one
             left_alone.discard("pre-push")
     wanted = hook_files.outdated(folder)
@@ -64,7 +65,7 @@ def _mend(repo: Repo, folder: str) -> None:
     installing.write_hooks(repo, folder, [hook for hook in wanted if hook not in left_alone])
 
 
-def _warn_of_lfs(repo: Repo) -> None:
+def _warn_of_lfs(repo: GitRepo) -> None:
     flag = os.path.join(repo.state_dir, _LFS_WAS_BLOCKED)
     if os.path.exists(flag):
         if lfs.is_in_use(repo):
@@ -74,7 +75,7 @@ def _warn_of_lfs(repo: Repo) -> None:
         os.remove(flag)
 
 
-def repair(repo: Repo, suspected: bool = False) -> None:
+def repair(repo: GitRepo, suspected: bool = False) -> None:
     """Mend the hooks if they need it. With `suspected`, the caller has seen that they may."""
     # Where nothing can be written, as in a sandbox, a later hook or command does the work.
     with suppress(OSError):

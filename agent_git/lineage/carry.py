@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from agent_git.git.diff import DiffHunk
-from agent_git.lineage.align import Finder, Run, align
-from agent_git.lineage.keys import SHORT, has_words, keys
-from agent_git.lineage.reflow import regroup, unclosed
+from agent_git.text.align import Finder, Run, align
+from agent_git.text.keys import SHORT, has_words, keys
+from agent_git.text.reflow import regroup, unclosed
 
 Place = tuple[int, int]  # a file's position in the change, and a line of it
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from agent_git.git.repo import Commit
-from agent_git.index.database import Index
+from agent_git.store.database import Index
 
 
 class Node(NamedTuple):

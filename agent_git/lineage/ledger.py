@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agent_git.git import diff
 from agent_git.git.process import GitError
-from agent_git.git.repo import Commit, Repo
-from agent_git.index.database import Index, pack, unpack
+from agent_git.git.repo import Commit, GitRepo
 from agent_git.lineage.graph import Graph, Node
 from agent_git.lineage.origins import LINE_BITS, Change, Deriver, Detail, Joined, Origins, Parent
 from agent_git.progress import track
+from agent_git.store.database import Index, pack, unpack
 
 if TYPE_CHECKING:
     from agent_git.git.partial import Gap
@@ -72,7 +72,7 @@ def version_of(change: Change, node: int) -> Version:
 
 
 class Ledger:
-    def __init__(self, repo: Repo, index: Index) -> None:
+    def __init__(self, repo: GitRepo, index: Index) -> None:
         self._repo, self._index = repo, index
         self.forget()
 

@@ -5,13 +5,14 @@ made by joining several has a negative origin, which stands for the list of thei
 """
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_git.git.diff import DiffHunk, FileDiff
 from agent_git.lineage.carry import Place, carried
-from agent_git.lineage.keys import keys, signature
+from agent_git.text.keys import keys, signature
+from agent_git.text.ranges import spans
 
 if TYPE_CHECKING:
     Origins = array[int]
@@ -53,18 +54,6 @@ class Change(NamedTuple):
     origins: Origins
     detail: Detail
     signature: set[int]
-
-
-def spans(lines: Iterable[int]) -> list[tuple[int, int]]:
-    """Fold ascending line numbers into (start, end) pairs."""
-    found: list[tuple[int, int]] = []
-    start = end = -1
-    for line in lines:
-        if line != end:
-            found += [(start, end)] if end > 0 else []
-            start = line
-        end = line + 1
-    return [*found, (start, end)] if end > 0 else found
 
 
 def _padded(parent: Parent, file: FileDiff) -> Origins:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from agent_git.model import HUMAN, KINDS, UNKNOWN, Verdict
-from agent_git.ranges import flatten, lines_in
+from agent_git.text.ranges import flatten, lines_in
 
 FORMAT = 1
 TRACE_VERSION = "0.1.0"

@@ -4,9 +4,9 @@ from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 
 from agent_git.git import notes as git_notes
-from agent_git.git.repo import Repo
-from agent_git.index.database import Index
+from agent_git.git.repo import GitRepo
 from agent_git.notes.format import Note
+from agent_git.store.database import Index
 
 REF = "refs/notes/agent-git"
 REMOTES = "refs/notes/remotes/"
@@ -23,7 +23,7 @@ def union(*notes: bytes) -> bytes:
 
 
 class NoteStore:
-    def __init__(self, repo: Repo, index: Index) -> None:
+    def __init__(self, repo: GitRepo, index: Index) -> None:
         self._repo, self._index = repo, index
         self._content: dict[str, bytes] = {}
         self._notes: dict[str, Note] = {}

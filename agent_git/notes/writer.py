@@ -8,10 +8,10 @@ from functools import cache
 from hashlib import sha1
 from typing import Any
 
-from agent_git.lineage.origins import spans
 from agent_git.model import Verdict
-from agent_git.model_names import own_name
 from agent_git.notes.format import FORMAT, SESSION_URN, TRACE_VERSION, VENDOR, Record
+from agent_git.text.model_names import own_name
+from agent_git.text.ranges import spans
 
 Lines = Mapping[str, Mapping[int, Verdict]]
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agent_git.git.repo import Commit, Repo
-from agent_git.lineage.origins import spans
+from agent_git.git.repo import Commit, GitRepo
 from agent_git.model import Verdict
 from agent_git.query.blame import Line
+from agent_git.text.ranges import spans
 
 
 class Contribution(NamedTuple):
@@ -21,7 +21,7 @@ class FileHistory(NamedTuple):
     contributions: list[Contribution]  # oldest first
 
 
-def file_history(repo: Repo, lines: Sequence[Line]) -> FileHistory:
+def file_history(repo: GitRepo, lines: Sequence[Line]) -> FileHistory:
     """Lines are numbered by their place in `lines`, so that a caller can leave some out."""
     groups: dict[tuple[str | None, Verdict], list[int]] = {}
     for number, line in enumerate(lines):

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from agent_git.files import read_working_file
 from agent_git.git.blame import Blamed
-from agent_git.git.diff import split_lines
-from agent_git.git.repo import read_working_file
 from agent_git.lineage.graph import Node
 from agent_git.lineage.origins import UNTRACKED, Origins
 from agent_git.model import UNKNOWN, Verdict
 from agent_git.project import Authorship, Project
+from agent_git.text.lines import split_lines
 
 
 class Line(NamedTuple):

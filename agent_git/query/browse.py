@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from agent_git.git.diff import split_lines
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 from agent_git.model import UNKNOWN, Verdict
 from agent_git.project import Authorship, Project
 from agent_git.query.tree import makeup
+from agent_git.text.lines import split_lines
 
 MAX_FILES = 2000
 MAX_FILE_BYTES = 500_000
@@ -31,7 +31,7 @@ def _by_agents(counts: Mapping[Verdict, int]) -> int:
     return sum(count for verdict, count in counts.items() if verdict.by_agent)
 
 
-def _blobs(repo: Repo, commit: str) -> dict[str, tuple[str, int]]:
+def _blobs(repo: GitRepo, commit: str) -> dict[str, tuple[str, int]]:
     """Map each file to its blob and its size."""
     found = {}
     for entry in repo.run(

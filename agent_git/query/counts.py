@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agent_git.git.paths import left_out
-from agent_git.index.database import pack, unpack
 from agent_git.lineage.graph import Node
 from agent_git.model import UNKNOWN, Verdict
 from agent_git.progress import track
 from agent_git.project import Project
+from agent_git.store.database import pack, unpack
 
 _BATCH = 2000
 

@@ -7,14 +7,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from agent_git.agents import registry, sidecars
+from agent_git.formats.agent_trace import documents as trace_json
 from agent_git.git.paths import left_out
 from agent_git.lineage.graph import Node
-from agent_git.lineage.origins import spans
 from agent_git.model import UNKNOWN
 from agent_git.project import Project
 from agent_git.query.counts import counted
-from agent_git.sources import agent_trace, registry
-from agent_git.sources.agent_trace import trace_json
+from agent_git.text.ranges import spans
 
 _MAX_SIDECARS = 200
 _MAX_RECORDS = 200  # validated in each, besides those that were skipped
@@ -66,7 +66,7 @@ def _schema_faults(log: str, skipped_rows: set[int]) -> Iterator[tuple[int, str]
 
     try:
         with open(log, "rb") as file:
-            data = file.read(agent_trace.MAX_DOCUMENT_BYTES)
+            data = file.read(sidecars.MAX_DOCUMENT_BYTES)
     except OSError:
         return
     for at, (row, value) in enumerate(trace_json.documents(data)):

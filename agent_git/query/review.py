@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agent_git.git import diff, partial
 from agent_git.git.paths import left_out
-from agent_git.git.repo import Commit, Repo
+from agent_git.git.repo import Commit, GitRepo
 from agent_git.lineage.origins import UNTRACKED
 from agent_git.model import UserError, Verdict
 from agent_git.project import Authorship, Project
@@ -35,7 +35,7 @@ class Review(NamedTuple):
         return Counter(verdict for file in self.files for verdict in file.lines.values())
 
 
-def usual_range(repo: Repo) -> str:
+def usual_range(repo: GitRepo) -> str:
     """What HEAD would bring to the branch that it is likely to be merged into."""
     target = os.environ.get("GITHUB_BASE_REF")
     names = [f"origin/{target}"] if target else []
@@ -45,7 +45,7 @@ def usual_range(repo: Repo) -> str:
     return f"{base.id}..HEAD" if base and ahead else "HEAD"
 
 
-def branch(repo: Repo, revisions: Sequence[str]) -> Branch:
+def branch(repo: GitRepo, revisions: Sequence[str]) -> Branch:
     """Read a range as a pull request does, to which A...B and A..B are the same."""
     words = [word.replace("...", "..") for word in revisions or [usual_range(repo)]]
     commits = repo.rev_list(*words)

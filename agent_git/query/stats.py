@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 from agent_git.lineage.graph import Node
 from agent_git.model import Verdict
 from agent_git.project import Project
@@ -31,14 +31,14 @@ class Stats(NamedTuple):
     partial: bool
 
 
-def names(repo: Repo, authors: Sequence[str]) -> dict[str, str]:
+def names(repo: GitRepo, authors: Sequence[str]) -> dict[str, str]:
     """Give the name of each `Name <address>`, following .mailmap."""
     asked = "".join(f"{author}\n" for author in authors).encode()
     pairs = zip(authors, repo.lines("check-mailmap", "--stdin", stdin=asked), strict=True)
     return {author: mapped.partition("<")[0].strip() or "unknown" for author, mapped in pairs}
 
 
-def _by_name(repo: Repo, authors: dict[str, Counter[Verdict]]) -> dict[str, Counter[Verdict]]:
+def _by_name(repo: GitRepo, authors: dict[str, Counter[Verdict]]) -> dict[str, Counter[Verdict]]:
     """Merge each person's addresses."""
     merged = defaultdict[str, Counter[Verdict]](Counter)
     for author, name in names(repo, list(authors)).items():

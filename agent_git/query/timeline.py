@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from agent_git.index.database import unpack
 from agent_git.model import Verdict
 from agent_git.notes.writer import public
 from agent_git.project import Project
 from agent_git.query.counts import Counted, counted
 from agent_git.record.rows import size_of
+from agent_git.store.database import unpack
 
 
 class Entry(NamedTuple):

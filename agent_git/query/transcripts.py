@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from agent_git.index.database import Index
+from agent_git.agents import registry
 from agent_git.model import Message
-from agent_git.sources import registry
+from agent_git.store.database import Index
 
 Key = tuple[str, str]  # agent, and the conversation's id
 

@@ -4,18 +4,18 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 
-from agent_git.git.diff import split_lines
 from agent_git.git.paths import left_out
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 from agent_git.model import UNKNOWN, Verdict
 from agent_git.progress import track
 from agent_git.project import Authorship, Project
+from agent_git.text.lines import split_lines
 
 Makeup = dict[str, list[tuple[Verdict, int]]]
 _BATCH = 2000  # files whose origins and notes are held in memory together
 
 
-def _lengths_at_hand(repo: Repo, commit: str) -> Iterator[tuple[str, int]]:
+def _lengths_at_hand(repo: GitRepo, commit: str) -> Iterator[tuple[str, int]]:
     """Measure those files that a partial clone has, where git would stop at the first it lacks."""
     for entry in repo.run("ls-tree", "-rz", "--full-tree", commit, check=False).split(b"\0")[:-1]:
         about, _, path = entry.partition(b"\t")
@@ -25,7 +25,7 @@ def _lengths_at_hand(repo: Repo, commit: str) -> Iterator[tuple[str, int]]:
             yield os.fsdecode(path), len(split_lines(content))
 
 
-def _is_at_hand(repo: Repo, commit: str) -> bool:
+def _is_at_hand(repo: GitRepo, commit: str) -> bool:
     if not repo.is_partial:
         return True
     from agent_git.git import partial
@@ -35,7 +35,7 @@ def _is_at_hand(repo: Repo, commit: str) -> bool:
     return not partial.missing_from(repo, ["--no-walk", commit])
 
 
-def _lengths(repo: Repo, commit: str) -> Iterator[tuple[str, int]]:
+def _lengths(repo: GitRepo, commit: str) -> Iterator[tuple[str, int]]:
     """Yield each text file and its number of lines."""
     if not _is_at_hand(repo, commit):
         repo.has_missed_objects = True

@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agent_git.attribution.evidence import Step
-from agent_git.attribution.similarity import similarity
-from agent_git.git.diff import split_lines
-from agent_git.git.repo import Commit, read_working_file
-from agent_git.index.database import unpack
-from agent_git.lineage.align import align
-from agent_git.lineage.keys import SHORT, keys
+from agent_git.files import read_working_file
+from agent_git.git.repo import Commit
 from agent_git.model import Message
 from agent_git.project import Project
 from agent_git.query.blame import Line
 from agent_git.query.transcripts import Transcripts
+from agent_git.store.database import unpack
+from agent_git.text.align import align
+from agent_git.text.keys import SHORT, keys
+from agent_git.text.lines import split_lines
+from agent_git.text.similarity import similarity
 
 _SIMILAR = 0.5
 _NEIGHBOURS = (-3, -2, -1, 1, 2, 3)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from agent_git.model import UserError, Verdict
 from agent_git.notes import writer
 from agent_git.project import Project
-from agent_git.record.agenda import forget_totals, reopen
+from agent_git.record.queue import forget_totals, reopen
 
 # For each path and line, its new verdict; None takes the line's correction back.
 Changes = Mapping[str, Mapping[int, Verdict | None]]

@@ -11,15 +11,15 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from agent_git.agents import captures, registry
+from agent_git.agents.protocol import Scope
 from agent_git.git.ignores import Ignores
 from agent_git.git.process import GitError
 from agent_git.git.worktrees import worktree_of
-from agent_git.index.database import pack, unpack
 from agent_git.project import Project
 from agent_git.record import rows
 from agent_git.record.subject import hashes
-from agent_git.sources import agent_hooks, registry
-from agent_git.sources.protocol import Scope
+from agent_git.store.database import pack, unpack
 
 _LOGLESS_SECONDS = 30 * 86400  # a conversation that only live capture saw is treated as logged
 _LISTED = "SELECT id, agent, call, path, root, moved_from, conversation, time, log FROM edits"
@@ -85,11 +85,11 @@ def _without_log(project: Project) -> Iterator[tuple[_Edit, bool]]:
         is_logged[agent, name] = is_logged.get((agent, name), False) or is_there
     query = "SELECT path FROM logs WHERE stamp NOTNULL AND relevant = 1 AND source != 'agent-hooks'"
     present = set(project.index.column(query))
-    captures = os.fsencode(agent_hooks.folder())
+    capture_folder = os.fsencode(captures.folder())
     for edit in _with_text(project):
         key = edit.agent, edit.conversation
         if not is_logged.get(key, edit.log in present):
-            yield edit, key in is_logged or not edit.log.startswith(captures)
+            yield edit, key in is_logged or not edit.log.startswith(capture_folder)
 
 
 def _unspent(project: Project, edit: _Edit) -> set[int] | None:
@@ -145,7 +145,7 @@ def erase_captures(project: Project, everything: bool = False) -> None:
     """
     edits = {(agent, call, path): rest for agent, call, path, *rest in index.execute(query)}
 
-    def fate(row: agent_hooks.CapturedEdit) -> agent_hooks.Fate:
+    def fate(row: captures.CapturedEdit) -> captures.Fate:
         place = rows.locate(scope, row.path)
         # A repository inside this one decides for itself.
         if not place or worktree_of(os.path.realpath(row.path)) not in (None, *scope.roots):
@@ -158,9 +158,9 @@ def erase_captures(project: Project, everything: bool = False) -> None:
         return "drop" if is_spent else "path only"
 
     with suppress(OSError):  # a sandbox may keep us out of the home folder
-        agent_hooks.erase(fate)
+        captures.erase(fate)
         if everything:
-            agent_hooks.erase_snapshots(scope.roots)
+            captures.erase_snapshots(scope.roots)
 
 
 def shrink(project: Project) -> None:

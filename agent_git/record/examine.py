@@ -4,18 +4,18 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from agent_git.attribution.bots import bot
+from agent_git.agents.bots import bot
 from agent_git.attribution.decide import Testimony, decide, revise
 from agent_git.attribution.target import Target
-from agent_git.git.diff import split_lines
 from agent_git.lineage.graph import Node
-from agent_git.lineage.keys import has_words, keys
 from agent_git.model import HUMAN, UNKNOWN, Span, Verdict
 from agent_git.notes import writer
 from agent_git.notes.format import Note
 from agent_git.record import from_logs, from_notes, from_traces
 from agent_git.record.correct import correction_record
 from agent_git.record.subject import Subject
+from agent_git.text.keys import has_words, keys
+from agent_git.text.lines import split_lines
 
 Lines = dict[str, dict[int, Verdict]]
 _MANY_FILES = 1000

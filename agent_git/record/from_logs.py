@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any
 
 from agent_git.attribution.evidence import Step, Writing
+from agent_git.files import read_working_file
 from agent_git.git.paths import matches
-from agent_git.git.repo import read_working_file
-from agent_git.index.database import unpack
-from agent_git.lineage.keys import keys
 from agent_git.model import Verdict
 from agent_git.record.subject import HORIZON_SECONDS, ROUNDING, Subject, hashes
+from agent_git.store.database import unpack
+from agent_git.text.keys import keys
 
 _OLD_EDITS = 500  # of one file, from before its last commit
 _RECENT_EDITS = 300  # of other files, from which text may have been moved

@@ -3,15 +3,15 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from agent_git.attribution.evidence import Step, Writing, join, windows
-from agent_git.git.diff import split_lines
-from agent_git.lineage.align import Run
+from agent_git.attribution.evidence import Step, Writing, windows
 from agent_git.lineage.graph import Node
-from agent_git.lineage.keys import keys
 from agent_git.lineage.ledger import Version
 from agent_git.model import UNKNOWN, Verdict
 from agent_git.project import Authorship, Project
 from agent_git.record.subject import HORIZON_SECONDS, Subject, hashes
+from agent_git.text.align import Run
+from agent_git.text.keys import keys
+from agent_git.text.lines import join_lines, split_lines
 
 _VERSIONS_PER_FILE = 200
 
@@ -75,7 +75,7 @@ def _steps(subject: Subject, version: Version, authorship: Authorship) -> Iterat
             authorship.verdict(origins[line]) if line in added and line < len(origins) else None
             for line in range(right.start, right.stop)
         ]
-        yield Step("lines", join(old[left]), join(new[right]), verdicts)
+        yield Step("lines", join_lines(old[left]), join_lines(new[right]), verdicts)
 
 
 def _removed_by_agent(subject: Subject, version: Version) -> set[bytes]:

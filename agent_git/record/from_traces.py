@@ -8,14 +8,14 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from agent_git.git.diff import split_lines
-from agent_git.git.repo import read_working_file
-from agent_git.index.database import unpack
-from agent_git.lineage.align import align
-from agent_git.lineage.keys import keys
+from agent_git.files import read_working_file
 from agent_git.lineage.ledger import Version
 from agent_git.model import Span, Trace, Verdict
 from agent_git.record.subject import Subject
+from agent_git.store.database import unpack
+from agent_git.text.align import align
+from agent_git.text.keys import keys
+from agent_git.text.lines import split_lines
 
 _TRACES_PER_FILE = 1000
 _CLOCK_SLACK = 60  # seconds by which a record that names its base may follow the commit
@@ -33,7 +33,7 @@ class _Text(NamedTuple):
         length = span.end - span.start + 1
         if not span.content_hash or length > len(self.lines) + 1:
             return []
-        from agent_git.attribution.hashes import locate, matched_length
+        from agent_git.formats.agent_trace.hashes import locate, matched_length
 
         # A range may begin with unchanged lines, ahead of the first new one.
         new = set(self.new)

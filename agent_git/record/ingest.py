@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
+from agent_git.agents import registry
+from agent_git.agents.protocol import Scope
 from agent_git.git.ignores import Ignores
-from agent_git.index.database import Index
 from agent_git.model import Skip
 from agent_git.progress import track
-from agent_git.sources import registry
-from agent_git.sources.protocol import Scope
+from agent_git.store.database import Index
 
 _FEW_LOGS = 400  # up to here, looking at every project's logs costs about 2 ms
 _SWEEP_SECONDS = 600  # beyond it, other projects' logs are looked at this often

@@ -13,9 +13,10 @@ appends git's rewrite map to it, and we append what each worktree's reflog says:
 import os
 from collections.abc import Iterator
 
+from agent_git.files import read_text
 from agent_git.git import reflog
-from agent_git.git.repo import Repo, read_text
-from agent_git.index.database import Index
+from agent_git.git.repo import GitRepo
+from agent_git.store.database import Index
 
 _AUTHORED = {"commit", "commit (initial)", "commit (amend)", "commit (merge)", "revert"}
 _COPIED = {"commit (cherry-pick)", "cherry-pick", "am", "rebase"}
@@ -23,18 +24,18 @@ _MADE = "INSERT OR IGNORE INTO made VALUES (?, ?, ?, NULL)"
 _REBASE_STEPS = ("(pick)", "(squash)", "(fixup)", "(reword)", "(edit)", "(continue)", "(merge)")
 
 
-def _path(repo: Repo) -> str:
+def _path(repo: GitRepo) -> str:
     return os.path.join(repo.state_dir, "journal")
 
 
-def append(repo: Repo, lines: list[str]) -> None:
+def append(repo: GitRepo, lines: list[str]) -> None:
     if lines:
         with open(_path(repo), "ab", buffering=0) as file:
             # The leading newline ends any line that a killed writer left unfinished.
             file.write(os.fsencode("".join(f"\n{line}" for line in lines) + "\n"))
 
 
-def _worktree_id(repo: Repo, git_dir: str) -> str:
+def _worktree_id(repo: GitRepo, git_dir: str) -> str:
     """Relative, so that the repository can be moved."""
     return os.path.relpath(git_dir, repo.common_dir)
 
@@ -51,7 +52,7 @@ def _made(move: reflog.Move) -> str | None:
     return "copied" if move.action in _COPIED or move.action.endswith(_REBASE_STEPS) else None
 
 
-def start(repo: Repo, include_latest: bool = False) -> list[str]:
+def start(repo: GitRepo, include_latest: bool = False) -> list[str]:
     """Begin recording: commits made before now are never called human. Returns the lines added."""
     lines = []
     for git_dir in repo.worktrees:
@@ -62,13 +63,13 @@ def start(repo: Repo, include_latest: bool = False) -> list[str]:
     return lines
 
 
-def restore(repo: Repo, lines: list[str]) -> None:
+def restore(repo: GitRepo, lines: list[str]) -> None:
     """Put back those of `start`'s lines that have been lost."""
     kept = read_text(_path(repo))
     append(repo, [line for line in lines if line not in kept])
 
 
-def _unread(repo: Repo, git_dir: str, seen: str | None) -> Iterator[str]:
+def _unread(repo: GitRepo, git_dir: str, seen: str | None) -> Iterator[str]:
     count = 8
     while True:
         moves = reflog.moves(repo, git_dir, count)
@@ -91,7 +92,7 @@ def _unread(repo: Repo, git_dir: str, seen: str | None) -> Iterator[str]:
         yield f"seen {names[0]} {_worktree_id(repo, git_dir)}"
 
 
-def _load(repo: Repo, index: Index) -> list[str]:
+def _load(repo: GitRepo, index: Index) -> list[str]:
     """Bring the index up to date with the file, and return the commits that it says more about."""
     offset = index.get("journal", 0)
     try:
@@ -124,7 +125,7 @@ def _load(repo: Repo, index: Index) -> list[str]:
     return commits
 
 
-def catch_up(repo: Repo, index: Index, recording: bool) -> tuple[list[str], list[str]]:
+def catch_up(repo: GitRepo, index: Index, recording: bool) -> tuple[list[str], list[str]]:
     """Return the commits that the journal has news of, and those just found to be made here."""
     commits = _load(repo, index)
     if not recording:

@@ -4,15 +4,15 @@ from collections.abc import Collection, Container, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from agent_git.attribution.bots import bot
+from agent_git.agents.bots import bot
 from agent_git.git import notes as git_notes
 from agent_git.lineage.graph import Node
 from agent_git.model import UNKNOWN, Span
 from agent_git.progress import track
 from agent_git.project import Project
 from agent_git.record import from_notes
-from agent_git.record.agenda import forget_totals, peer_refs, reopen
 from agent_git.record.examine import Brief, attribute, records
+from agent_git.record.queue import forget_totals, peer_refs, reopen
 from agent_git.record.subject import Subject
 
 _BATCH = 2000  # commits whose notes are held in memory and written together
@@ -103,7 +103,7 @@ class Recorder:
     def _read_peers(self, nodes: Sequence[Node]) -> None:
         self._peers = {}
         for ref, name in peer_refs(self._project).items():
-            from agent_git.sources import peer_notes
+            from agent_git.formats import peer_notes
 
             for commit, content in git_notes.read(
                 self._project.repo, [ref], (n.commit for n in nodes)

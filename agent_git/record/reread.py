@@ -3,11 +3,11 @@
 import os
 from functools import lru_cache
 
+from agent_git.agents import registry
+from agent_git.agents.protocol import Scope
 from agent_git.model import Edit
 from agent_git.project import Project
 from agent_git.record import rows
-from agent_git.sources import registry
-from agent_git.sources.protocol import Scope
 
 _LOGS = """
 SELECT source, path, stamp FROM logs WHERE stamp NOTNULL

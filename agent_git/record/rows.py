@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from agent_git.agents.protocol import Scope
 from agent_git.attribution.evidence import encode, steps_of
 from agent_git.git.ignores import Ignores
-from agent_git.index.database import Index, pack, unpack
-from agent_git.lineage.keys import checksums, keys, signature
-from agent_git.model import Conversation, Edit, Finding, Touch, Trace
-from agent_git.sources.protocol import Scope
+from agent_git.model import Conversation, Edit, Finding, PossibleEdit, Trace
+from agent_git.store.database import Index, pack, unpack
+from agent_git.text.keys import checksums, keys, signature
 
 Row = tuple[Any, ...]
 _LONG_ID = 16  # characters; some model servers number the calls of each conversation from 0
@@ -107,11 +107,11 @@ def store(index: Index, table: str, row: Row, ignores: Ignores) -> bool:
 
 
 def rows_of(finding: Finding, log: bytes, scope: Scope, bulk: bool) -> Iterator[tuple[str, Row]]:
-    if isinstance(finding, Edit | Touch):
+    if isinstance(finding, Edit | PossibleEdit):
         yield "settled", (_plain(finding.call.id), finding.call.agent)
     if isinstance(finding, Edit):
         yield from _edit_rows(finding, log, scope, bulk)
-    elif isinstance(finding, Touch):
+    elif isinstance(finding, PossibleEdit):
         call = finding.call
         if finding.retracts:
             yield "retracted", (pack(([], None)), _plain(call.id), call.agent)

@@ -9,11 +9,11 @@ from agent_git.attribution.evidence import Writing
 from agent_git.attribution.match import match, remaining
 from agent_git.attribution.replay import Sheet
 from agent_git.attribution.target import Target
-from agent_git.git.repo import read_working_file
-from agent_git.index.database import pack, unpack
+from agent_git.files import read_working_file
 from agent_git.lineage.graph import Node
 from agent_git.lineage.ledger import Version
 from agent_git.project import Project
+from agent_git.store.database import pack, unpack
 
 HORIZON_SECONDS = 120 * 86400  # how long unused evidence outlives the file's next commit
 # git's dates are whole seconds, so an edit can be stamped later than the commit that holds it.

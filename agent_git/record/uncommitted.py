@@ -4,9 +4,9 @@ import sys
 import time
 from array import array
 
+from agent_git.files import read_working_file
 from agent_git.git import diff
-from agent_git.git.diff import DiffHunk, FileDiff, split_lines
-from agent_git.git.repo import read_working_file
+from agent_git.git.diff import DiffHunk, FileDiff
 from agent_git.lineage.graph import Node
 from agent_git.lineage.ledger import version_of
 from agent_git.lineage.origins import Origins
@@ -14,6 +14,7 @@ from agent_git.notes.format import Note
 from agent_git.project import Authorship, Project
 from agent_git.record.examine import Brief, attribute
 from agent_git.record.subject import WorkingTree
+from agent_git.text.lines import split_lines
 
 _CLOCK_SLACK = 86400  # every edit logged so far counts, even by a clock that runs ahead
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import NamedTuple
 
+from agent_git.files import read_working_file
 from agent_git.git import diff
-from agent_git.git.diff import split_lines
-from agent_git.git.repo import Repo, read_working_file
-from agent_git.lineage.keys import keys, signature
+from agent_git.git.repo import GitRepo
+from agent_git.text.keys import keys, signature
+from agent_git.text.lines import split_lines
 
 _MAX_UNTRACKED_BYTES = 1 << 20  # of a file; a larger one counts by its path alone
 
@@ -18,7 +19,7 @@ class Waiting(NamedTuple):
     lines: set[int]  # the signature of all lines that are added or removed
 
 
-def _stashed(repo: Repo) -> Iterator[diff.FileDiff]:
+def _stashed(repo: GitRepo) -> Iterator[diff.FileDiff]:
     stashes = repo.lines("rev-list", "-g", "refs/stash", "--", check=False)
     pairs: list[tuple[str, str | None]] = []
     for stash in map(repo.resolve, stashes):
@@ -28,7 +29,7 @@ def _stashed(repo: Repo) -> Iterator[diff.FileDiff]:
         yield from files
 
 
-def _unsaved(worktree: Repo) -> Iterator[diff.FileDiff]:
+def _unsaved(worktree: GitRepo) -> Iterator[diff.FileDiff]:
     is_born = worktree.commit("HEAD") is not None
     if is_born:
         yield from diff.uncommitted(worktree)
@@ -42,7 +43,7 @@ def _unsaved(worktree: Repo) -> Iterator[diff.FileDiff]:
         yield file
 
 
-def waiting(repo: Repo) -> Waiting:
+def waiting(repo: GitRepo) -> Waiting:
     found = Waiting(set(), set())
 
     def add(files: Iterator[diff.FileDiff]) -> None:
@@ -54,6 +55,6 @@ def waiting(repo: Repo) -> Waiting:
     add(_stashed(repo))
     for git_dir, top in repo.worktrees.items():
         if os.path.isdir(top):
-            with closing(Repo(top, git_dir)) as worktree:
+            with closing(GitRepo(top, git_dir)) as worktree:
                 add(_unsaved(worktree))
     return found

@@ -1,1 +1,1 @@
-"""How long lines last: at each commit, and shortly after each write."""
+"""How long lines last, followed from commit to commit."""

@@ -8,10 +8,11 @@ from typing import Literal, NamedTuple
 from agent_git.git.paths import left_out
 from agent_git.lineage.graph import Node
 from agent_git.lineage.ledger import Version
-from agent_git.lineage.origins import LINE_BITS, spans
+from agent_git.lineage.origins import LINE_BITS
 from agent_git.model import UNKNOWN, Verdict
 from agent_git.progress import track
 from agent_git.project import Authorship, Project
+from agent_git.text.ranges import spans
 
 Cause = Literal["person", "agent", "file_deleted"]
 CAUSES: tuple[Cause, ...] = ("person", "agent", "file_deleted")

@@ -11,7 +11,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 from agent_git.notes.store import REF
 from agent_git.sharing.settings import is_shared_url, shared
 
@@ -84,7 +84,7 @@ def should_carry_notes(push: GitCommand) -> bool:
     return not by_hand and not is_dry_run(push.words)
 
 
-def announced_push(repo: Repo, arguments: Sequence[str]) -> Push | None:
+def announced_push(repo: GitRepo, arguments: Sequence[str]) -> Push | None:
     """Read pre-push's input, from git or from pre-commit. None if the remote gets no notes."""
     env, allowed = os.environ, shared(repo)
     if name := env.get("PRE_COMMIT_REMOTE_NAME"):
@@ -101,7 +101,7 @@ def announced_push(repo: Repo, arguments: Sequence[str]) -> Push | None:
     return Push(name, url, tips) if is_allowed and REF not in tips else None
 
 
-def moves_tracking_refs(repo: Repo, push: Push) -> bool:
+def moves_tracking_refs(repo: GitRepo, push: Push) -> bool:
     """Say whether git will update a ref under refs/remotes/ for each ref that is accepted."""
     refspecs = [
         spec.removeprefix("+") for spec in repo.config.get(f"remote.{push.remote}.fetch", ())
@@ -112,7 +112,7 @@ def moves_tracking_refs(repo: Repo, push: Push) -> bool:
     return all(any(fnmatchcase(ref, pattern) for pattern in patterns) for ref in push.tips)
 
 
-def fetched_without_notes(repo: Repo, command: GitCommand) -> str | None:
+def fetched_without_notes(repo: GitRepo, command: GitCommand) -> str | None:
     """Name the remote of a fetch or pull that names a branch, and so ignores our refspec."""
     words = [word for word in command.words if not word.startswith("-")]
     return next((word for word in words[:-1] if word in shared(repo)), None)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agent_git import background
-from agent_git.views.terminal import safe
+from agent_git.text.words import safe
 
 
 class Job(NamedTuple):

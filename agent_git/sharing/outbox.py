@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from agent_git.git import notes as git_notes
-from agent_git.git.repo import Repo
-from agent_git.index.database import Index
+from agent_git.git.repo import GitRepo
 from agent_git.notes.format import parse_record
 from agent_git.notes.store import is_ours, union
 from agent_git.notes.writer import without_accounts
 from agent_git.sharing.remote import Remote
+from agent_git.store.database import Index
 
 
 class Level(NamedTuple):
@@ -34,24 +34,24 @@ def _valid_lines(commit: str, note: bytes) -> set[bytes]:
     }
 
 
-def records(repo: Repo, refs: Iterable[str], commits: Iterable[str]) -> dict[str, set[bytes]]:
+def records(repo: GitRepo, refs: Iterable[str], commits: Iterable[str]) -> dict[str, set[bytes]]:
     """The lines that may travel, for each commit that has some."""
     notes = git_notes.read(repo, refs, commits)
     return {commit: lines for commit, note in notes if (lines := _valid_lines(commit, note))}
 
 
-def present(repo: Repo, names: Iterable[str]) -> list[str]:
+def present(repo: GitRepo, names: Iterable[str]) -> list[str]:
     """The commits, among these objects or tagged by them, that this clone has."""
     return _walk(repo, names, (), "--no-walk=unsorted")
 
 
-def unreached(repo: Repo, commits: Iterable[str], tips: Iterable[str]) -> set[str]:
+def unreached(repo: GitRepo, commits: Iterable[str], tips: Iterable[str]) -> set[str]:
     """Those of `commits` that are in the history of none of `tips`."""
     asked = set(commits)
     return asked.intersection(_walk(repo, asked, tips))
 
 
-def _walk(repo: Repo, tips: Iterable[str], stops: Iterable[str], *options: str) -> list[str]:
+def _walk(repo: GitRepo, tips: Iterable[str], stops: Iterable[str], *options: str) -> list[str]:
     asked = "".join(f"{tip}\n" for tip in tips)
     if not asked:
         return []

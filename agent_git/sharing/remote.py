@@ -8,7 +8,7 @@ from hashlib import sha1
 from agent_git.git import partial
 from agent_git.git.notes import clear_stale_lock
 from agent_git.git.process import GitError
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 from agent_git.model import UserError
 from agent_git.notes.store import REF, REMOTES
 
@@ -27,7 +27,7 @@ def refspec(name: str) -> str:
     return f"+{REF}*:{REMOTES}{name}/agent-git*"
 
 
-def default_name(repo: Repo) -> str:
+def default_name(repo: GitRepo) -> str:
     """The current branch's upstream, or origin."""
     branch = "".join(repo.lines("symbolic-ref", "-q", "HEAD", check=False))
     upstream = repo.setting(f"branch.{branch.removeprefix('refs/heads/')}.remote")
@@ -51,7 +51,7 @@ def _cause(errors: bytes) -> str:
 class Remote:
     """A configured remote, or an address. `attended` lets git ask for a password."""
 
-    def __init__(self, repo: Repo, address: str, attended: bool = True) -> None:
+    def __init__(self, repo: GitRepo, address: str, attended: bool = True) -> None:
         self.repo, self.address, self._attended = repo, address, attended
         self.configured = f"remote.{address}.url" in repo.config
         if not self.configured and os.path.exists(address):

@@ -7,10 +7,10 @@ from collections.abc import Collection
 
 from agent_git.git import notes as git_notes
 from agent_git.git.process import GitError
-from agent_git.index.database import Index
 from agent_git.notes.store import REF
 from agent_git.sharing.outbox import Outbox, present, unreached
 from agent_git.sharing.remote import Remote
+from agent_git.store.database import Index
 
 _ATTEMPTS = 40
 _LOCKED_ATTEMPTS = 4

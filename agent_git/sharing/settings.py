@@ -3,23 +3,23 @@
 import os
 
 from agent_git.git.process import GitError
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 from agent_git.model import UserError
 from agent_git.project import Project
 from agent_git.sharing import unsent
 from agent_git.sharing.remote import Remote, refspec
-from agent_git.views.terminal import safe
+from agent_git.text.words import safe
 
 SETTING = "agent.share"
 
 
-def shared(repo: Repo) -> list[str]:
+def shared(repo: GitRepo) -> list[str]:
     """The remotes that the user has named, and that still exist."""
     names = dict.fromkeys(repo.config.get(SETTING, ()))
     return [name for name in names if f"remote.{name}.url" in repo.config]
 
 
-def _place(repo: Repo, url: str) -> str:
+def _place(repo: GitRepo, url: str) -> str:
     """Give one spelling to the usual ways of writing the same address."""
     path = os.path.join(repo.top or repo.git_dir, url.removeprefix("file://"))
     return (
@@ -27,7 +27,7 @@ def _place(repo: Repo, url: str) -> str:
     )
 
 
-def is_shared_url(repo: Repo, url: str) -> bool:
+def is_shared_url(repo: GitRepo, url: str) -> bool:
     """Say whether an address is that of a remote which the user has named."""
     addresses = [
         address
@@ -38,7 +38,7 @@ def is_shared_url(repo: Repo, url: str) -> bool:
     return _place(repo, url) in {_place(repo, address) for address in addresses}
 
 
-def _configure(repo: Repo, *args: str) -> None:
+def _configure(repo: GitRepo, *args: str) -> None:
     repo.run("config", "--local", *args)
     vars(repo).pop("config", None)
 

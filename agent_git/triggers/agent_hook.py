@@ -10,12 +10,12 @@ import time
 import zlib
 from collections.abc import Iterable
 
-from agent_git.capture import payloads as agent_events
+from agent_git.agents import captures
+from agent_git.capture import payloads
 from agent_git.capture.payloads import Event, Payload
+from agent_git.formats.fields import entries
 from agent_git.git.worktrees import worktree_of
-from agent_git.model import Edit, Touch
-from agent_git.sources import agent_hooks
-from agent_git.sources.fields import entries
+from agent_git.model import Edit, PossibleEdit
 
 MAX_SECONDS = 10
 KEPT_DAYS = 90
@@ -40,15 +40,15 @@ def handle(agent: str, phase: str, payload: Payload) -> None:
     """Act on one event: `before` or `after` a tool, or the `end` of a conversation."""
     if agent != "cursor" and "cursor_version" in payload:
         return  # Cursor runs Claude Code's hooks as well as its own
-    event = agent_events.parse(agent, payload)
+    event = payloads.parse(agent, payload)
     if agent == "cursor" and phase == "after":
-        agent_hooks.cover(event.call.conversation)
+        captures.cover(event.call.conversation)
     if phase == "end":
         _end(event)
     elif event.command is not None:
         (_before_command if phase == "before" else _after_command)(event, event.command)
     elif phase == "after":
-        _store(agent_events.edits(event, payload))
+        _store(payloads.edits(event, payload))
 
 
 def _before_command(event: Event, command: str) -> None:
@@ -59,7 +59,7 @@ def _before_command(event: Event, command: str) -> None:
         os.remove(path)  # of a command that was refused
     snapshots = {root: agent_snapshot.take(root, command) for root in _roots(event, command)}
     if snapshots:
-        agent_hooks.write_private(path, marshal.dumps((event.call.time, event.folders, snapshots)))
+        captures.write_private(path, marshal.dumps((event.call.time, event.folders, snapshots)))
 
 
 def _after_command(event: Event, command: str) -> None:
@@ -79,13 +79,13 @@ def _after_command(event: Event, command: str) -> None:
 
     for root, snapshot in snapshots.items():
         if changes := agent_snapshot.changes(root, snapshot, command, since):
-            from agent_git.capture import credit as agent_credit
-            from agent_git.sources import shell
+            from agent_git.capture import credit
+            from agent_git.formats import shell
 
-            model = event.call.model or agent_events.logged_model(event)
+            model = event.call.model or payloads.logged_model(event)
             event = event._replace(call=event.call._replace(model=model))
-            edits = agent_credit.edits(event, root, changes, snapshot["texts"], taken)
-            agent_hooks.append(list(map(agent_hooks.edit_row, edits)))
+            edits = credit.edits(event, root, changes, snapshot["texts"], taken)
+            captures.append(list(map(captures.edit_row, edits)))
             if shell.commits(command):
                 _start_worker(root)  # the commit was recorded before this evidence existed
                 continue
@@ -94,11 +94,11 @@ def _after_command(event: Event, command: str) -> None:
 
 
 def _end(event: Event) -> None:
-    agent_hooks.append([agent_hooks.end_row(event.call, folder) for folder in event.folders])
+    captures.append([captures.end_row(event.call, folder) for folder in event.folders])
     for root in _roots(event, ""):
         _start_worker(root)
     for subfolder, days in (("", KEPT_DAYS), ("cursor", KEPT_DAYS), ("snapshots", 1)):
-        for entry in entries(os.path.join(agent_hooks.folder(), subfolder)):
+        for entry in entries(os.path.join(captures.folder(), subfolder)):
             if entry.is_file() and entry.stat().st_mtime < time.time() - days * _DAY:
                 os.remove(entry.path)
 
@@ -132,16 +132,16 @@ def _is_ignored(path: str) -> bool:
         return ignores.cover(root, name)
 
 
-def _store(findings: Iterable[Edit | Touch]) -> None:
+def _store(findings: Iterable[Edit | PossibleEdit]) -> None:
     """Of an edit to a file that git ignores, only the path is kept."""
     rows = []
     for finding in findings:
         if isinstance(finding, Edit) and any(
             map(_is_ignored, {finding.path, finding.moved_from or finding.path})
         ):
-            finding = Touch(finding.call, (finding.path,))
-        rows.append(agent_hooks.edit_row(finding))
-    agent_hooks.append(rows)
+            finding = PossibleEdit(finding.call, (finding.path,))
+        rows.append(captures.edit_row(finding))
+    captures.append(rows)
 
 
 def _is_installed(root: str) -> bool:
@@ -164,4 +164,4 @@ def _snapshot_path(event: Event) -> str:
     call = event.call
     parts = (call.conversation, call.id or event.command)
     key = "".join(f"{zlib.crc32(ascii(part).encode()):08x}" for part in parts)
-    return os.path.join(agent_hooks.folder(), "snapshots", f"{call.agent}-{key}")
+    return os.path.join(captures.folder(), "snapshots", f"{call.agent}-{key}")

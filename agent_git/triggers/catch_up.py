@@ -10,12 +10,12 @@ from typing import NamedTuple, TypeVar
 
 from agent_git.git.ignores import Ignores
 from agent_git.git.notes import LIST_TIPS, CannotRecord
-from agent_git.git.repo import Commit, Repo
-from agent_git.index import database
+from agent_git.git.repo import Commit, GitRepo
 from agent_git.install.repair import repair
 from agent_git.project import INVITED, Project
-from agent_git.record import agenda, ingest, journal
+from agent_git.record import ingest, journal, queue
 from agent_git.retention import notes as retention_notes
+from agent_git.store import database
 from agent_git.triggers import tidy
 
 Result = TypeVar("Result")
@@ -36,7 +36,7 @@ class Wanted(NamedTuple):
     branches: bool = False  # follow every branch, to find the originals of copied commits
 
     @staticmethod
-    def covering(repo: Repo, commits: Sequence[str]) -> "Wanted":
+    def covering(repo: GitRepo, commits: Sequence[str]) -> "Wanted":
         """Ask for the lineage of each of these commits."""
         asked = "".join(f"{commit}\n" for commit in commits).encode()
         options = ("--stdin", "--no-walk=unsorted", "--timestamp", "--parents")
@@ -50,7 +50,7 @@ class Wanted(NamedTuple):
         return Wanted([repo.resolve(tip) for tip in sorted(tips)], since)
 
 
-def branch_commits(repo: Repo, *options: str) -> list[str]:
+def branch_commits(repo: GitRepo, *options: str) -> list[str]:
     """The history of every local branch, and of HEAD."""
     return repo.rev_list(options=(*options, "--branches", *(["HEAD"] * bool(repo.commit("HEAD")))))
 
@@ -90,7 +90,7 @@ def catch_up(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False)
         project.notes.forget()
         project.ledger.forget()
         if repo.may_fetch:
-            agenda.complete_notes(project)
+            queue.complete_notes(project)
             project.ledger.fill_gaps()
         noticed, just_made = journal.catch_up(repo, index, recording)
         sweep = wanted.sweep or (not in_hook and ingest.sweep_due(index))
@@ -100,12 +100,12 @@ def catch_up(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False)
         tips = [*wanted.tips, *([head] if head else [])]
 
         if writes and index.column("SELECT 1 FROM drafts LIMIT 1"):
-            agenda.reopen_drafts(project)
+            queue.reopen_drafts(project)
         copied = "SELECT 1 FROM made WHERE commit_id = ? AND NOT authored"
         copies = any(index.column(copied, commit) for commit in just_made)
         if wanted.branches or news.has_lost_logs or copies or (just_made and _has_fetched(project)):
             tips += _branch_tips(project)
-        agenda.prepare(project, tips, wanted.since, news, noticed)
+        queue.prepare(project, tips, wanted.since, news, noticed)
         done = Done(0, [])
         if wanted.commits or index.column("SELECT 1 FROM pending LIMIT 1"):
             from agent_git.record.recorder import Recorder, Request
@@ -154,7 +154,7 @@ def with_project(
 
     With `fetching`, a partial clone gets the objects that the job needs.
     """
-    repo = Repo(folder)
+    repo = GitRepo(folder)
     repo.may_fetch = fetching and repo.is_partial
     try:
         repair(repo)
@@ -185,7 +185,7 @@ def unattended(job: Callable[[Project], Result]) -> Result:
 
 def _run(
     job: Callable[[Project], Result],
-    repo: Repo,
+    repo: GitRepo,
     connect: Callable[[str], database.Index],
     reading: bool,
 ) -> Result:

@@ -4,9 +4,10 @@ import os
 import shlex
 import sys
 
-from agent_git.git.repo import Repo, read_text
+from agent_git.files import read_text
+from agent_git.git.repo import GitRepo
 from agent_git.install import hook_files, hooks_folder, installing, managers
-from agent_git.install.receipt import Receipt
+from agent_git.install.undo_log import UndoLog
 from agent_git.project import INSTALLED, Project
 from agent_git.record import journal
 from agent_git.triggers.catch_up import first_backfill, unattended
@@ -19,14 +20,14 @@ to .pre-commit-config.yaml, and run `{program} install` again."""
 _RETURN = 'test -z "$GIT_PREFIX" || { export GIT_WORK_TREE="$PWD"; cd "./$GIT_PREFIX"; };'
 
 
-def _ours_runs(repo: Repo, name: str) -> bool:
+def _ours_runs(repo: GitRepo, name: str) -> bool:
     """Our own script may be installed as well."""
     folder = hooks_folder.setting(repo).folder
     is_off = hooks_folder.is_off_in_this_shell(repo)  # hooks in git's config run even so
     return hook_files.is_ours(hook_files.slot(folder, name)) and not is_off
 
 
-def _just_committed(repo: Repo) -> bool:
+def _just_committed(repo: GitRepo) -> bool:
     """Tell the post-commit stage from the pre-commit stage, as pre-commit does not."""
     head, index = repo.commit("HEAD"), os.environ.get("GIT_INDEX_FILE")
     if not head or not index or not managers.pre_commit_runner(repo, "post-commit"):
@@ -37,24 +38,24 @@ def _just_committed(repo: Repo) -> bool:
     return not repo.run(*staged, env={"GIT_INDEX_FILE": os.path.abspath(index)})
 
 
-def _add_aliases(repo: Repo) -> None:
+def _add_aliases(repo: GitRepo) -> None:
     """pre-commit's environment is not on PATH."""
-    receipt, python = Receipt(repo.state_dir), shlex.quote(sys.executable.replace(os.sep, "/"))
-    receipt.keep_config(installing.config_file(repo))
+    undo_log, python = UndoLog(repo.state_dir), shlex.quote(sys.executable.replace(os.sep, "/"))
+    undo_log.keep_config(installing.config_file(repo))
     for key, command in (("alias.agent", ""), ("alias.agent-blame", " blame")):
-        if key in receipt["settings"] or key not in repo.config:
-            receipt.add("settings", key)
+        if key in undo_log["settings"] or key not in repo.config:
+            undo_log.add("settings", key)
             repo.run("config", "--local", key, f"!{_RETURN} {python} -E -P -m agent_git{command}")
 
 
-def _hint_once(repo: Repo) -> None:
-    receipt = Receipt(repo.state_dir)
-    if not (receipt["hinted"] or managers.pre_commit_runner(repo, "post-commit")):
-        receipt.add("hinted", "stages")
+def _hint_once(repo: GitRepo) -> None:
+    undo_log = UndoLog(repo.state_dir)
+    if not (undo_log["hinted"] or managers.pre_commit_runner(repo, "post-commit")):
+        undo_log.add("hinted", "stages")
         print(_HINT.format(program=managers.pre_commit_command(repo)), file=sys.stderr)
 
 
-def _stage(repo: Repo) -> list[str] | None:
+def _stage(repo: GitRepo) -> list[str] | None:
     """Return the worker's arguments, or None where a later stage will do the work."""
     if rewrite := os.environ.get("PRE_COMMIT_REWRITE_COMMAND"):
         return ["post-rewrite", rewrite] if rewrite == "rebase" else None
@@ -72,13 +73,13 @@ def _backfill(project: Project) -> None:
         print(f"agent: {line}", file=sys.stderr)
 
 
-def prepare(repo: Repo) -> list[str] | None:
+def prepare(repo: GitRepo) -> list[str] | None:
     """Activate the repository if need be, and return the worker's arguments, if it has work."""
     stage = _stage(repo)
     if not stage or _ours_runs(repo, "post-commit" if stage == ["pre-commit"] else stage[0]):
         return None
     marker = read_text(os.path.join(repo.state_dir, INSTALLED))
-    if marker != installing.marker_text() and not (marker and Receipt(repo.state_dir)["hooks"]):
+    if marker != installing.marker_text() and not (marker and UndoLog(repo.state_dir)["hooks"]):
         _add_aliases(repo)
         installing.activate(repo, include_latest=stage[0] == "post-commit")
     if stage[0] == "post-rewrite":

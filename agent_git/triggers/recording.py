@@ -7,11 +7,11 @@ import time
 from collections.abc import Sequence
 
 from agent_git import background
+from agent_git.events import schedule
 from agent_git.git.repo import LIST_CONFIG
 from agent_git.project import Project
 from agent_git.query.counts import counted
 from agent_git.record import ingest
-from agent_git.retention import schedule
 from agent_git.triggers.catch_up import Wanted, catch_up, send_owed_notes, unattended
 from agent_git.views.summary import found, skipped
 

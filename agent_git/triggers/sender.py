@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 
 from agent_git import notices
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 from agent_git.install import hooks_folder
 from agent_git.project import Project
 from agent_git.record import ingest
@@ -53,7 +53,7 @@ def _has_running_command(project: Project) -> bool:
 def attempt(job: Job) -> bool:
     """Do a job while git waits, and say whether that took a connection."""
     if job.verb == "fetch":
-        Remote(Repo(), job.remote, attended=False).fetch_notes()
+        Remote(GitRepo(), job.remote, attended=False).fetch_notes()
         return True
 
     def push(project: Project) -> bool:
@@ -77,7 +77,7 @@ def _wait_for(pid: int) -> None:
             time.sleep(0.05)
 
 
-def _send_until_final(repo: Repo, job: Job) -> None:
+def _send_until_final(repo: GitRepo, job: Job) -> None:
     """Go on sending until the agent's command that pushed, if one did, is in its log.
 
     A command that writes, commits and pushes is logged with its result only afterwards. Until
@@ -105,7 +105,7 @@ def _send_until_final(repo: Repo, job: Job) -> None:
 
 
 def main() -> None:
-    job, repo = Job(*json.load(sys.stdin)), Repo()
+    job, repo = Job(*json.load(sys.stdin)), GitRepo()
     if job.after:
         _wait_for(job.after)
     try:

@@ -5,10 +5,10 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
+from agent_git.events import schedule
 from agent_git.git.ignores import Ignores
 from agent_git.project import Project
 from agent_git.record.ingest import News
-from agent_git.retention import schedule
 
 _DAY = 86400
 _RECENT_EDITS = 100  # a rule for a new file is usually added before its first commit

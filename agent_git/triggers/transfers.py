@@ -11,7 +11,8 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
-from agent_git.git.repo import Repo, read_text
+from agent_git.files import read_text, replace_file
+from agent_git.git.repo import GitRepo
 from agent_git.install import hook_files, hooks_folder
 from agent_git.sharing import in_progress
 from agent_git.sharing.in_progress import GitCommand
@@ -26,12 +27,12 @@ _SERVED = "served"  # the hook script's name for a git process that needs nothin
 _FETCHED = "fetched-for"  # the pull whose several hooks have had their one fetch
 
 
-def _remember(repo: Repo, name: str, text: str) -> None:
+def _remember(repo: GitRepo, name: str, text: str) -> None:
     with suppress(OSError):
-        hook_files.write(os.path.join(repo.state_dir, name), text, 0o600)
+        replace_file(os.path.join(repo.state_dir, name), text, 0o600)
 
 
-def _recall(repo: Repo, name: str) -> str:
+def _recall(repo: GitRepo, name: str) -> str:
     return read_text(os.path.join(repo.state_dir, name))
 
 
@@ -67,7 +68,7 @@ def _run_now(job: Job) -> bool:
         timer.cancel()
 
 
-def _will_hear_of_acceptance(repo: Repo, push: in_progress.Push) -> bool:
+def _will_hear_of_acceptance(repo: GitRepo, push: in_progress.Push) -> bool:
     script = os.path.join(hooks_folder.setting(repo).folder, "reference-transaction")
     is_run = hook_files.is_ours(script) and os.access(script, os.X_OK)
     if not is_run or hooks_folder.is_off_in_this_shell(repo) or push.remote not in shared(repo):
@@ -75,7 +76,7 @@ def _will_hear_of_acceptance(repo: Repo, push: in_progress.Push) -> bool:
     return in_progress.moves_tracking_refs(repo, push)
 
 
-def _before_push(repo: Repo, arguments: Sequence[str]) -> None:
+def _before_push(repo: GitRepo, arguments: Sequence[str]) -> None:
     push, command = in_progress.announced_push(repo, arguments), in_progress.calling_command()
     if not push or (command and not in_progress.should_carry_notes(command)):
         return
@@ -90,7 +91,7 @@ def _before_push(repo: Repo, arguments: Sequence[str]) -> None:
         job._replace(after=command.pid if command else os.getppid()).start()
 
 
-def _after_accepted_push(repo: Repo, command: GitCommand) -> bool:
+def _after_accepted_push(repo: GitRepo, command: GitCommand) -> bool:
     """Send notes for a push whose tracking ref has moved. Say whether the whole push is served."""
     if not in_progress.should_carry_notes(command):
         return True
@@ -104,14 +105,14 @@ def _after_accepted_push(repo: Repo, command: GitCommand) -> bool:
     return remote is None or _run_now(Job("push", remote))
 
 
-def _after_fetch(repo: Repo, command: GitCommand) -> None:
+def _after_fetch(repo: GitRepo, command: GitCommand) -> None:
     remote = in_progress.fetched_without_notes(repo, command)
     if remote and _recall(repo, _FETCHED) != command.name:
         _remember(repo, _FETCHED, command.name)
         _run_now(Job("fetch", remote))
 
 
-def in_hook(repo: Repo, hook: str, arguments: Sequence[str]) -> None:
+def in_hook(repo: GitRepo, hook: str, arguments: Sequence[str]) -> None:
     """Do whatever transfer a hook calls for."""
     if hook == "pre-push":
         _before_push(repo, arguments)

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from queue import Empty, SimpleQueue
 
-from agent_git.retention.event_store import Source
-from agent_git.sources import registry
+from agent_git.agents import registry
+from agent_git.store.events import Source
 
 _LONGEST_SLEEP_SECONDS = 60  # timers stand still while a laptop sleeps
 

@@ -8,10 +8,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 from agent_git.install.hook_files import GUARD_HOOK, SHARING_HOOKS
 from agent_git.install.repair import repair
-from agent_git.views.terminal import safe
+from agent_git.text.words import safe
 
 # A pull ends with one of the last two, and under some hook managers we get no other.
 _TRANSFER_HOOKS = (*SHARING_HOOKS, "post-merge", "post-rewrite")
@@ -21,18 +21,18 @@ def _run(words: Sequence[str]) -> None:
     if words == ["pre-commit"]:
         from agent_git.triggers import pre_commit
 
-        stage = pre_commit.prepare(Repo())
+        stage = pre_commit.prepare(GitRepo())
         if not stage:
             return
         words = stage
     hook, *arguments = words or [""]
     if hook == GUARD_HOOK:
-        repair(Repo(), suspected=True)
+        repair(GitRepo(), suspected=True)
         return
     if hook in _TRANSFER_HOOKS:
         from agent_git.triggers import transfers
 
-        repo = Repo()
+        repo = GitRepo()
         repair(repo)
         transfers.in_hook(repo, hook, arguments)
     if hook not in SHARING_HOOKS:

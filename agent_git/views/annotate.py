@@ -4,11 +4,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from agent_git.git.diff import split_lines
 from agent_git.model import KINDS, UserError
 from agent_git.query.annotate import Contribution, FileHistory
+from agent_git.text.lines import split_lines
+from agent_git.text.words import plural
 from agent_git.views.markdown import literal
-from agent_git.views.table import extents, iso, plural
+from agent_git.views.table import extents, iso
 from agent_git.views.terminal import described, share
 
 SUFFIX = ".agent.md"

@@ -7,7 +7,8 @@ from itertools import groupby
 
 from agent_git.model import KINDS, Verdict
 from agent_git.query.blame import Line
-from agent_git.views.terminal import Screen, code, described, model_name, safe, share, short_model
+from agent_git.text.words import safe
+from agent_git.views.terminal import Screen, code, described, model_name, share, short_model
 
 _AUTHOR_WIDTH = 18
 

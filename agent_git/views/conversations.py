@@ -7,9 +7,10 @@ from typing import NamedTuple
 from agent_git.model import Message, logged_id
 from agent_git.query.conversations import Summary
 from agent_git.query.transcripts import Usage
+from agent_git.text.words import plural, safe
 from agent_git.views.markdown import literal
-from agent_git.views.table import abbreviations, iso, paragraph, plural, table, when
-from agent_git.views.terminal import Screen, safe
+from agent_git.views.table import abbreviations, iso, paragraph, table, when
+from agent_git.views.terminal import Screen
 
 _EXCERPT = 60
 _NO_LOG = "the log is not on this machine"

@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from agent_git.model import logged_id
-from agent_git.retention.event_store import Event, Write
-from agent_git.views.table import plural, table
-from agent_git.views.terminal import Screen, print_json, safe, share, short_model
+from agent_git.store.events import Event, Write
+from agent_git.text.words import plural, safe
+from agent_git.views.table import table
+from agent_git.views.terminal import Screen, print_json, share, short_model
 
 Waiting = Sequence[tuple[Write, float]]
 Show = Callable[[Sequence[Event], Waiting], None]

@@ -7,22 +7,22 @@ from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
 from typing import Any
 
-from agent_git.attribution.hashes import content_hash
-from agent_git.git.diff import split_lines
-from agent_git.git.repo import Repo
-from agent_git.lineage.origins import spans
+from agent_git.formats.agent_trace.hashes import content_hash
+from agent_git.git.repo import GitRepo
 from agent_git.model import Verdict
 from agent_git.notes import writer
 from agent_git.notes.format import VENDOR
 from agent_git.query.written import Written
+from agent_git.text.lines import split_lines
+from agent_git.text.ranges import spans
+from agent_git.text.words import safe
 from agent_git.views.table import extents
-from agent_git.views.terminal import safe
 
 GIT_AI_REF = "refs/notes/ai-export"  # git-ai's own may hold notes that an import would replace
 GIT_AI_HEADER = f"commit {GIT_AI_REF}\ncommitter git-agent <> 0 +0000\ndata 7\nExport\n".encode()
 
 
-def agent_trace(repo: Repo, name: str, commits: Iterable[Written]) -> Iterator[bytes]:
+def agent_trace(repo: GitRepo, name: str, commits: Iterable[Written]) -> Iterator[bytes]:
     """Yield a record for each commit, as a line of JSON."""
     from agent_git.notes.schema import faults  # jsonschema is slow to import
 

@@ -9,7 +9,8 @@ from itertools import islice
 from typing import IO, NamedTuple
 
 from agent_git.query.fates import Fate
-from agent_git.views.terminal import described, safe
+from agent_git.text.words import safe
+from agent_git.views.terminal import described
 
 _ROW_GROUP = 20_000
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # some spreadsheets take full-width ones

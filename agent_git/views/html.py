@@ -11,11 +11,11 @@ from agent_git.model import KINDS, Verdict
 from agent_git.query.overview import Overview
 from agent_git.query.stats import Stats
 from agent_git.retention.survival import AGES, DAY, Curve, curves
+from agent_git.text.words import plural, safe
 from agent_git.views import charts
 from agent_git.views.highlight import Highlighter, Run
 from agent_git.views.stats import by_kind, grouped
-from agent_git.views.table import plural
-from agent_git.views.terminal import described, safe, share, short_model
+from agent_git.views.terminal import described, share, short_model
 
 _MOST_BARS = 60
 _MOST_STEPS = 250

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from agent_git.lineage.origins import spans
 from agent_git.model import KINDS, Kind
 from agent_git.query.review import Review, ReviewedFile
-from agent_git.views.table import extents, plural
-from agent_git.views.terminal import described, safe, share
+from agent_git.text.ranges import spans
+from agent_git.text.words import plural, safe
+from agent_git.views.table import extents
+from agent_git.views.terminal import described, share
 
 # GitHub refuses a job summary of over 1 MiB.
 MAX_FILES, MAX_RANGES = 300, 100

@@ -6,8 +6,9 @@ from agent_git.model import Kind
 from agent_git.retention.steps import CAUSES
 from agent_git.retention.survival import AGES, DAY, Curve, Lifetimes, curve, curves
 from agent_git.retention.totals import Totals
-from agent_git.views.table import plural, table
-from agent_git.views.terminal import Screen, safe, share
+from agent_git.text.words import plural, safe
+from agent_git.views.table import table
+from agent_git.views.terminal import Screen, share
 
 LABELS = {"ai": "agents", "human": "people", "unknown": "unknown"}
 _CAUSES = {

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from agent_git.git.diff import split_lines
-from agent_git.git.repo import Commit, Repo
+from agent_git.git.repo import Commit, GitRepo
 from agent_git.query.show import ShownFile
+from agent_git.text.lines import split_lines
+from agent_git.text.words import plural, safe
 from agent_git.views import blame
-from agent_git.views.table import plural, when
-from agent_git.views.terminal import Screen, code, safe
+from agent_git.views.table import when
+from agent_git.views.terminal import Screen, code
 
 _CONTEXT = 3
 
@@ -41,7 +42,7 @@ def _heading(screen: Screen, file: ShownFile) -> str:
     return screen.paint(safe(file.path), "bold") + (f" ({safe(said)})" if said else "")
 
 
-def _body(screen: Screen, repo: Repo, file: ShownFile, merge: bool) -> Iterator[str]:
+def _body(screen: Screen, repo: GitRepo, file: ShownFile, merge: bool) -> Iterator[str]:
     text = split_lines(repo.blob(file.diff.blob)) if file.diff.hunks else []
     removed = {} if merge else {h.new_start: h.removed for h in file.diff.hunks if h.removed}
     near = {n + step for n in file.lines for step in range(-_CONTEXT, _CONTEXT + 1)}
@@ -64,7 +65,7 @@ def _body(screen: Screen, repo: Repo, file: ShownFile, merge: bool) -> Iterator[
 
 
 def as_text(
-    screen: Screen, repo: Repo, commit: Commit, files: Sequence[ShownFile]
+    screen: Screen, repo: GitRepo, commit: Commit, files: Sequence[ShownFile]
 ) -> Iterator[str]:
     merge = len(commit.parents) > 1
     yield screen.paint(f"commit {commit.id}", "bold")

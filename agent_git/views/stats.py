@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from agent_git.model import KINDS, Verdict
 from agent_git.query.stats import Stats
-from agent_git.views.table import bar, plural, table
-from agent_git.views.terminal import Screen, described, safe, share
+from agent_git.text.words import plural, safe
+from agent_git.views.table import bar, table
+from agent_git.views.terminal import Screen, described, share
 
 _AGENT_KINDS = KINDS[:2]
 

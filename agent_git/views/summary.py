@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from agent_git.model import Verdict
 from agent_git.project import Project
 from agent_git.query.counts import counted
-from agent_git.views.terminal import safe, short_model
+from agent_git.text.words import safe
+from agent_git.views.terminal import short_model
 
 
 def found(project: Project, commits: Sequence[str]) -> str:

@@ -7,15 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os.path import commonprefix
 from unicodedata import east_asian_width
 
-from agent_git.views.terminal import Screen, safe
+from agent_git.text.words import safe
+from agent_git.views.terminal import Screen
 
 _BAR_WIDTH = 16
 _WIDEST = 60  # a longer cell pushes its own row along, not every row
 _BLOCKS = {"ai": "█#", "mixed": "▓+", "human": "▒-", "unknown": "░."}
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def extents(spans: Iterable[tuple[int, int]]) -> list[str]:

@@ -7,25 +7,13 @@ import subprocess
 import sys
 from collections.abc import Iterable
 
-from agent_git.git.repo import Repo
+from agent_git.git.repo import GitRepo
 from agent_git.model import Kind, Verdict
+from agent_git.text.words import safe
 
 # Blue, orange and grey stay apart without colour vision; the kind is always spelt out too.
 STYLES = {"ai": "34", "mixed": "33", "human": "32", "unknown": "2", "dim": "2", "bold": "1"}
-_INVISIBLE = (
-    *range(9),
-    *range(10, 32),
-    *range(127, 160),
-    *range(0x2028, 0x202F),
-    *range(0x2066, 0x206A),
-)
 _NOT_FOUND = 127  # the shell's status
-_ESCAPES = {code: repr(chr(code))[1:-1] for code in _INVISIBLE}
-
-
-def safe(text: str) -> str:
-    """Spell out control characters, which could move the cursor or reorder the line."""
-    return text if text.replace("\t", "").isprintable() else text.translate(_ESCAPES)
 
 
 def code(line: bytes) -> str:
@@ -76,7 +64,7 @@ def _page(pager: str, text: str) -> bool:
 class Screen:
     """Standard output, with colour and git's pager when it is a terminal."""
 
-    def __init__(self, repo: Repo) -> None:
+    def __init__(self, repo: GitRepo) -> None:
         self._repo, self._terminal = repo, sys.stdout.isatty()
         allowed = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         self._colour = (

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from agent_git.model import logged_id
 from agent_git.query.timeline import Entry
+from agent_git.text.words import plural, safe
 from agent_git.views.blame import model_label
-from agent_git.views.table import abbreviations, iso, plural, table, when
-from agent_git.views.terminal import Screen, described, safe
+from agent_git.views.table import abbreviations, iso, table, when
+from agent_git.views.terminal import Screen, described
 
 
 def as_json(entry: Entry) -> dict[str, object]:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from agent_git.model import logged_id
 from agent_git.query.why import Reason
+from agent_git.text.words import safe
 from agent_git.views import blame
 from agent_git.views.table import iso, paragraph, when
-from agent_git.views.terminal import Screen, code, described, safe
+from agent_git.views.terminal import Screen, code, described
 
 _MEANINGS = {
     "ai": "as an agent wrote it",

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent_git.attribution import hashes
+from agent_git.formats.agent_trace import hashes
 
 LINES = [b"import os", b"", b"def f():", b"    return 1", b"# mine"]
 TEXT = b"def f():\n    return 1"

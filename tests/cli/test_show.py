@@ -1,7 +1,7 @@
 import json
 
+from tests.agents.agent_logs import unpack
 from tests.scratch import Claude, function, lines
-from tests.sources.agent_logs import unpack
 
 
 def added(repo, *words):

@@ -1,9 +1,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent_git.git.diff import DiffHunk, matching_blocks
-from agent_git.lineage.align import align
+from agent_git.git.diff import DiffHunk
 from agent_git.lineage.carry import carried
+from agent_git.text.align import align, matching_blocks
 from tests.scratch import function
 
 SEEDED = settings(derandomize=True, max_examples=100, deadline=None, database=None)

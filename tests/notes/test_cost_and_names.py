@@ -6,11 +6,11 @@ import sys
 
 import pytest
 
+from agent_git.formats.fields import model_name
 from agent_git.model import Verdict
 from agent_git.notes import writer
 from agent_git.notes.format import Note
-from agent_git.ranges import flatten
-from agent_git.sources.fields import model_name
+from agent_git.text.ranges import flatten
 
 ARN = "arn:aws:bedrock:us-east-1:123456789012"
 

@@ -9,11 +9,11 @@ import sys
 import pytest
 from pyarrow import parquet
 
+from agent_git.formats.peer_notes import claims
 from agent_git.model import Verdict
 from agent_git.notes import writer
-from agent_git.sources.peer_notes import claims
+from agent_git.text.words import safe
 from agent_git.views.export_notes import git_ai_note
-from agent_git.views.terminal import safe
 from tests.reports.readers import Page, csv_rows, output, page, records, summary, text
 from tests.scratch import lines
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 
+from agent_git.agents import captures
 from agent_git.cli.main import run
 from agent_git.model import Call
-from agent_git.sources import agent_hooks
 from tests.scratch import function, lines
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/events-format-1.sql"
@@ -104,7 +104,7 @@ def test_a_fragment_is_found_inside_its_line(live, checks):
 def test_the_end_of_a_conversation_runs_its_checks(live, checks):
     live.claude.write("a.py", function("a"))
     end = Call("claude-code", "session-1", "end", live.clock.tick())
-    agent_hooks.append([agent_hooks.end_row(end, str(live.path))])
+    captures.append([captures.end_row(end, str(live.path))])
     assert checks() == [("a.py", "quit", 3, 3)]
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from agent_git.agents import captures, registry
+from agent_git.agents.protocol import Scope
+from agent_git.formats.fields import UNREADABLE
 from agent_git.install import agent_settings
 from agent_git.model import Conversation, Edit, Hunk, Skip
-from agent_git.sources import agent_hooks, registry
-from agent_git.sources.fields import UNREADABLE
-from agent_git.sources.protocol import Scope
 from agent_git.triggers import agent_hook
 
 BASE = "".join(f"line {number} of the file\n" for number in range(9))
@@ -132,7 +132,7 @@ def test_a_late_change_may_be_a_persons(quiet_repo, command):
     quiet_repo.clock.now = int(time.time()) - 20
     quiet_repo.write("a.txt", BASE)
     quiet_repo.commit()
-    wait = f"touch -t 202001010000 {agent_hooks.folder()}/snapshots/*"
+    wait = f"touch -t 202001010000 {captures.folder()}/snapshots/*"
     with contextlib.chdir(quiet_repo.path):
         written = run(quiet_repo.path, f"{command}; {GENERATE}", "codex", f"{wait}; {MINE}")
     quiet_repo.clock.now = int(time.time())
@@ -145,7 +145,7 @@ def test_a_late_change_may_be_a_persons(quiet_repo, command):
 def test_a_slow_generator(repo, ms, files):
     (repo.parent / "gen.sh").write_text(f"{GENERATE}; seq 3 >> a.txt")
     ago = time.strftime("%Y%m%d%H%M.%S", time.localtime(time.time() - 60))
-    wait = f"chmod +x ../gen.sh; touch -t {ago} {agent_hooks.folder()}/snapshots/*"
+    wait = f"chmod +x ../gen.sh; touch -t {ago} {captures.folder()}/snapshots/*"
     assert set(run(repo, "../gen.sh", meanwhile=wait, duration_ms=ms)) == files
 
 
@@ -214,8 +214,8 @@ def test_cursor_edits(repo):
     edit, *completions = findings(repo)
     assert (edit.before, edit.after) == (BASE.replace("3", "three"), BASE)
     assert [hunk for each in completions for hunk in each.hunks] == [Hunk("", "print(total)\n")]
-    assert agent_hooks.covers("s") and not agent_hooks.covers("another")
-    (log,) = Path(agent_hooks.folder()).glob("*.jsonl")
+    assert captures.covers("s") and not captures.covers("another")
+    (log,) = Path(captures.folder()).glob("*.jsonl")
     assert "example.com" not in log.read_text()
     assert os.name == "nt" or log.stat().st_mode & 0o077 == 0
 
@@ -223,8 +223,8 @@ def test_cursor_edits(repo):
 def test_the_end_of_a_conversation(repo, monkeypatch):
     started = []
     monkeypatch.setattr("agent_git.background.start", lambda *job: started.append(job))
-    old = os.path.join(agent_hooks.folder(), "old.jsonl")
-    agent_hooks.write_private(old, b"")
+    old = os.path.join(captures.folder(), "old.jsonl")
+    captures.write_private(old, b"")
     os.utime(old, (0, time.time() - 91 * 86_400))
     agent_hook.handle("codex", "end", {"session_id": "s", "cwd": str(repo)})
     assert [(c.agent, c.id, c.ended) for c in findings(repo, Conversation)] == [

@@ -1,0 +1,140 @@
+"""Which lines an edit added, and how many of them a later state of the file still has.
+
+Lines are compared by the checksums of their keys, so whitespace changes nothing.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple, cast
+from zlib import crc32
+
+from agent_git.attribution.evidence import Step
+from agent_git.text.align import Run, align
+from agent_git.text.keys import checksums, keys, signature
+from agent_git.text.lines import split_lines
+from agent_git.text.reflow import regroup
+
+_MOVES = 8  # rounds of looking for blocks that have changed places
+
+
+class Stretch(NamedTuple):
+    """A file as an edit left it, or as much of it as the log shows."""
+
+    lines: list[int]
+    added: list[int]
+    worded: list[int]  # the checksums of the edit's lines that are more than punctuation
+    ends: list[tuple[int, str]]  # added lines of which the log may show only a part, and that part
+    whole: bool
+
+
+def _shared(old: Sequence[int], new: Sequence[int]) -> list[Run]:
+    return align(cast(Sequence[bytes], old), cast(Sequence[bytes], new))
+
+
+def added(old: Sequence[int], new: Sequence[int]) -> list[int]:
+    kept = {line for run in _shared(old, new) for _, line in run.pairs()}
+    return [line for line in range(len(new)) if line not in kept]
+
+
+def replay(before: list[int] | None, steps: Sequence[Step]) -> list[int] | None:
+    """The whole file after an edit, if the log tells."""
+    if steps and steps[0].style == "overwrite":
+        return checksums(steps[0].after)
+    if before is None:
+        return None
+    lines, at = list(before), 0
+    for step in steps:
+        old, new = checksums(step.before), checksums(step.after)
+        if step.style != "lines" or (lines and not old):
+            return None
+        places = range(at, len(lines) - len(old) + 1)
+        found = next((n for n in places if lines[n : n + len(old)] == old), None)
+        if found is None:
+            return None
+        lines[found : found + len(old)], at = new, found + len(new)
+    return lines
+
+
+def stretches(before: list[int] | None, steps: Sequence[Step]) -> list[Stretch]:
+    def worded(*texts: bytes) -> list[int]:
+        return sorted(signature(key for text in texts for key in keys(split_lines(text))))
+
+    if (after := replay(before, steps)) is not None:
+        words = worded(*(step.after for step in steps))
+        return [Stretch(after, added(before or [], after), words, [], True)]
+    found = []
+    for step in steps:
+        lines, texts = checksums(step.after), keys(split_lines(step.after))
+        new = added(checksums(step.before), lines)
+        edges = (0, len(lines) - 1) if step.style != "lines" else ()
+        ends = [(n, texts[n].decode(errors="replace")) for n in new if n in edges and texts[n]]
+        found.append(Stretch(lines, new, worded(step.after), ends, False))
+    return found
+
+
+def completed(stretch: Stretch, text: bytes) -> Stretch:
+    """Take the lines that a fragment starts and ends inside from the file's text."""
+    there = keys(split_lines(text)) if stretch.ends else []
+    lines, worded = list(stretch.lines), list(stretch.worded)
+    for at, part in stretch.ends:
+        piece = part.encode()
+        fits = bytes.__contains__ if len(lines) == 1 else bytes.startswith if at else bytes.endswith
+        if piece not in there and (line := next((k for k in there if fits(k, piece)), None)):
+            lines[at] = crc32(line)
+            worded.append(lines[at])
+    return stretch._replace(lines=lines, worded=worded, ends=[])
+
+
+def _kept(
+    stretch: Stretch, now: Sequence[int], spelling: Callable[[], Mapping[int, bytes]]
+) -> set[int]:
+    """A brace or a blank line counts only in its place, or beside a line that has words."""
+    left, right = list(range(len(stretch.lines))), list(range(len(now)))
+    wanted, worded, kept = set(stretch.added), set(stretch.worded), set[int]()
+    for attempt in range(_MOVES):
+        old = [stretch.lines[n] for n in left]
+        pairs = {
+            left[i]: right[j]
+            for run in _shared(old, [now[n] for n in right])
+            if (stretch.whole and not attempt)
+            or not worded.isdisjoint(old[run.source : run.source + run.length])
+            for i, j in run.pairs()
+        }
+        kept |= wanted.intersection(pairs)
+        if kept == wanted:
+            return kept
+        if not pairs:
+            break
+        taken = set(pairs.values())
+        left, right = [n for n in left if n not in pairs], [n for n in right if n not in taken]
+    spelt = spelling()
+    before = {n: spelt.get(stretch.lines[n]) for n in left}
+    after = {n: spelt.get(now[n]) for n in right}
+    sides = [*map(before.get, range(len(stretch.lines)))], [*map(after.get, range(len(now)))]
+    kept.update(line for group in regroup(*sides) for line, _ in group)
+    spare = Counter(now[n] for n in right if now[n] in worded)  # scattered, as by sorting
+    for line in left:
+        if spare[stretch.lines[line]]:
+            spare[stretch.lines[line]] -= 1
+            kept.add(line)
+    return kept & wanted
+
+
+def retained(written: Sequence[Stretch], now: Sequence[int], texts: Iterable[bytes]) -> int | None:
+    """Count the added lines that are in `now`; None if that turns on a partly known line.
+
+    A rewrapped line is found only if `texts` spell it out, both before and after.
+    """
+
+    @cache  # most checks find every line as it was written, and never ask
+    def spelling() -> dict[int, bytes]:
+        return {crc32(key): key for text in texts for key in keys(split_lines(text))}
+
+    count = 0
+    for stretch in written:
+        kept = _kept(stretch, now, spelling)
+        if any(at not in kept for at, _ in stretch.ends):
+            return None
+        count += len(kept)
+    return count

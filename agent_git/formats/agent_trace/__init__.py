@@ -1,0 +1,1 @@
+"""Agent Trace records, read leniently because real emitters stray from the specification."""

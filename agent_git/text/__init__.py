@@ -1,0 +1,1 @@
+"""Lines, ranges and words: comparisons and spellings that know nothing of git or agents."""
