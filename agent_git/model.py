@@ -3,10 +3,31 @@
 Named tuples rather than dataclasses: importing those costs every commit 15 ms.
 """
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 Kind = Literal["ai", "mixed", "human", "unknown"]
 KINDS: tuple[Kind, ...] = ("ai", "mixed", "human", "unknown")
+# Why a line has its verdict. docs/attribution.md explains each, and `why` reports it.
+Rule = Literal[
+    "as written",
+    "rewrapped",
+    "remnant",
+    "moved",
+    "repeated",
+    "in place",
+    "altered",
+    "correction",
+    "replaced commit",
+    "retyped",
+    "sidecar",
+    "similar commit",
+    "bot author",
+    "shell command",
+    "no agent",
+    "note",
+]
 
 
 class UserError(Exception):
@@ -73,6 +94,35 @@ class Edit(NamedTuple):
     moved_from: str | None = None
     proposed: str | None = None  # the agent's own text, if a person altered it before accepting
     targeted: bool = False  # `after` is the whole file, but the tool replaced only a part
+
+
+class Replacement(NamedTuple):
+    """A part of an edit as the index keeps it: old text and new, with a few unchanged neighbours.
+
+    `lines` replaces whole lines. A `fragment` may start or end inside a line, and `everywhere` is
+    one that replaces every occurrence. An `overwrite` is of a whole file whose old text is unknown.
+    """
+
+    style: Literal["lines", "fragment", "everywhere", "overwrite"]
+    before: bytes
+    after: bytes
+    verdicts: Sequence[Verdict | None] | None = None  # from a note: one for each line of `after`
+
+
+class EditText(NamedTuple):
+    """An edit, reduced to the lines that it changed."""
+
+    replacements: Sequence[Replacement]
+    proposed: bytes | None  # the agent's own text, if a person altered it before accepting
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Count the lines added and removed."""
+        change = Counter[bytes]()
+        for each in self.replacements:
+            change.update(each.after.splitlines())
+            change.subtract(each.before.splitlines())
+        return (+change).total(), (-change).total()
 
 
 class PossibleEdit(NamedTuple):

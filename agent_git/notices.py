@@ -1,10 +1,9 @@
 """Warnings that wait in the state folder, since a process in the background has no listener."""
 
 import os
-import sys
-from contextlib import suppress
 
-from agent_git.files import read_text
+from agent_git.files import read_text, remove_file
+from agent_git.listener import Listener
 
 
 def _path(state_dir: str) -> str:
@@ -12,15 +11,14 @@ def _path(state_dir: str) -> str:
 
 
 def keep(state_dir: str, line: str) -> None:
-    """Leave a line, which must be safe for a terminal, for `tell` to print."""
     with open(_path(state_dir), "ab") as file:
         file.write(os.fsencode(f"{line}\n"))
 
 
-def tell(state_dir: str) -> None:
-    """Print the waiting lines once, unless nobody can hear this process either."""
+def tell(state_dir: str, listener: Listener) -> None:
+    """Pass the waiting lines on once, unless nobody can hear this process either."""
     lines = read_text(_path(state_dir)).splitlines()
-    if lines and not os.path.samestat(os.fstat(2), os.stat(os.devnull)):
-        print(*dict.fromkeys(lines), sep="\n", file=sys.stderr)
-        with suppress(OSError):
-            os.remove(_path(state_dir))
+    if lines and listener.is_heard:
+        for line in dict.fromkeys(lines):
+            listener.notice(line)
+        remove_file(_path(state_dir))

@@ -1,60 +1,81 @@
 """Weighs the kinds of evidence about one line against each other."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from agent_git.attribution.target import Found
-from agent_git.model import HUMAN, UNKNOWN, Verdict
+from agent_git.attribution.committed_file import Claim
+from agent_git.model import HUMAN, UNKNOWN, Rule, Verdict
 
 
-class Testimony(NamedTuple):
-    replaced: Found | None  # notes of the commits that this one replaces
-    logs: Found | None
-    positions: Verdict | None  # sidecars, and other tools' notes
-    similar: Found | None  # notes of other commits that hold the same text
-    bot: Verdict | None
-    scripted: bool  # an agent's shell command named the file
-    doubtful: bool  # an agent's command may have written it, unnamed
+class LineEvidence(NamedTuple):
+    """What each kind of evidence says of one line."""
+
+    replaced: Claim | None  # the notes of the commits that this one replaces
+    logs: Claim | None
+    sidecar: Verdict | None  # or another tool's note
+    similar: Claim | None  # the notes of other commits that hold the same text
+    bot: Verdict | None  # the commit's author
+    is_named_by_command: bool  # an agent's shell command named the file
+    is_doubted: bool  # an agent may have written the file in some other way that no log shows
 
 
-def _exact(found: Found | None) -> Verdict | None:
-    return found.verdict if found and not found.altered else None
+Decision = tuple[Verdict, Rule]
 
 
-def _retyped(said: Testimony) -> bool:
-    """Say whether an edit was committed before, and a note since then speaks of the same text."""
-    if not said.logs or not said.similar:
+def _exact(claim: Claim | None) -> Verdict | None:
+    return claim.verdict if claim and claim.is_exact else None
+
+
+def _is_retyped(said: LineEvidence) -> bool:
+    """Say whether the edit was committed before, and a later commit has the text as a person's."""
+    if not said.logs or not said.similar or _exact(said.similar) != HUMAN:
         return False
-    edit = said.logs.source
-    return edit.committed and said.similar.source.time >= edit.time // 1
+    edit = said.logs.evidence
+    return edit.is_committed and said.similar.evidence.time >= int(edit.time)
 
 
-def decide(said: Testimony) -> Verdict | None:
-    """Return None where no evidence speaks of the line."""
+def _strongest_first(said: LineEvidence) -> Iterator[tuple[Verdict | None, Rule]]:
     replaced, similar = _exact(said.replaced), _exact(said.similar)
-    stated_human = said.positions if said.positions and said.positions.kind == "human" else None
-    if similar == HUMAN and _retyped(said):
-        stated_human = HUMAN
-    # Text that is only like an agent's was changed by a person, unless a command may have done it.
-    alike = (found.verdict for found in (said.logs, said.replaced, said.similar) if found)
     # The commit that this one replaces may have had a correction of the same text taken back.
     if replaced and similar and similar.corrected:
         similar = None
-    ranked = (
-        *(verdict for verdict in (replaced, similar) if verdict and verdict.corrected),
-        *(replaced, stated_human, _exact(said.logs), said.positions, similar, said.bot),
-        None if said.scripted or replaced or similar else next(alike, None),
-    )
-    for verdict in ranked:
+    for verdict in (replaced, similar):
+        if verdict and verdict.corrected:
+            yield verdict, "correction"
+    yield replaced, "replaced commit"
+    if _is_retyped(said):
+        yield HUMAN, "retyped"
+    if said.sidecar and said.sidecar.kind == "human":
+        yield said.sidecar, "sidecar"
+    if said.logs:
+        yield _exact(said.logs), said.logs.rule
+    yield said.sidecar, "sidecar"
+    yield similar, "similar commit"
+    yield said.bot, "bot author"
+    # Text that is only like an agent's was changed by a person, unless a command may have done it.
+    if not (said.is_named_by_command or replaced or similar):
+        alike = said.logs or said.replaced or said.similar
+        yield alike.verdict if alike else None, "altered"
+
+
+def decide(said: LineEvidence) -> Decision | None:
+    """Return None where no evidence speaks of the line."""
+    doubt: Decision | None = None
+    for verdict, rule in _strongest_first(said):
         if verdict and (verdict.kind != "unknown" or verdict.corrected):
-            return verdict
-    return UNKNOWN if any(ranked) or said.scripted or said.doubtful else None
+            return verdict, rule
+        if verdict and not doubt:
+            doubt = UNKNOWN, rule
+    if said.is_named_by_command or said.is_doubted:
+        return UNKNOWN, "shell command"
+    return doubt
 
 
-def revise(noted: Verdict | None, new: Verdict | None, stated_human: bool) -> Verdict | None:
+def overrules(new: Verdict, noted: Verdict, said: LineEvidence) -> bool:
     """New evidence may change a noted verdict. Missing evidence, such as a deleted log, may not."""
-    if not noted or not new or noted.corrected:
-        return noted or new
-    if new.corrected or stated_human or not noted.by_agent:
-        return new
-    stronger = new.kind == "ai" and (noted.kind == "mixed" or (new.model and not noted.model))
-    return new if stronger else noted
+    if noted.corrected:
+        return False
+    if new.corrected or not noted.by_agent or new == said.sidecar == HUMAN:
+        return True
+    names_the_model = bool(new.model and not noted.model)
+    return new.kind == "ai" and (noted.kind == "mixed" or names_the_model)

@@ -1,137 +1,83 @@
-"""Evidence that has text: an agent's edit, or the noted lines of an earlier commit."""
+"""Evidence that has text: an agent's edit, or the noted lines of another commit."""
 
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
-from agent_git.model import Edit, Verdict
-from agent_git.text.align import Run, align
-from agent_git.text.keys import keys
-from agent_git.text.lines import join_lines, split_lines, with_lf
-
-CONTEXT = 3
+from agent_git.model import Replacement, Verdict
 
 
-class Step(NamedTuple):
-    """One replacement. An `overwrite` is of a whole file whose old text is not known."""
-
-    style: Literal["lines", "fragment", "everywhere", "overwrite"]
-    before: bytes
-    after: bytes
-    verdicts: Sequence[Verdict | None] | None = None  # from a note: for each line of `after`
-
-
-class Writing:
-    """The steps of one edit, and what matching has found out about them."""
+class Evidence:
+    """What is known of a piece of evidence when a commit is examined."""
 
     def __init__(
-        self, name: str, path: str, time: float, verdict: Verdict, steps: Sequence[Step]
+        self,
+        *,
+        name: str,
+        path: str,
+        moved_from: str | None,
+        time: float,
+        verdict: Verdict,
+        replacements: Sequence[Replacement],
+        remaining: Counter[int] | None,
+        is_partly_spent: bool,
+        is_stale: bool,
+        is_committed: bool,
+        has_left: Callable[[], bool],
+        is_late: bool = False,
+        is_replaced: bool = False,
+        proposed: bytes | None = None,
+        removed: Iterable[bytes] = (),
     ) -> None:
-        self.name, self.path, self.time, self.verdict, self.steps = name, path, time, verdict, steps
-        self.proposed: bytes | None = None
-        self.moved_from: str | None = None
-        self.remaining: Counter[int] | None = None  # checksums of what ancestors have not spent
-        self.used_before = False  # an ancestor holds some of it
-        self.stale = False  # the file has been committed since, without it
-        self.committed = False  # a commit outside this history holds some of it
-        self.late = False  # made after the commit's author date
-        self.movable: Callable[[], bool] = lambda: False  # its lines may be in other files
-        self.trusted = False  # a commit that this one is known to replace
-        self.removes: set[bytes] = set()  # keys of lines that an agent took out
-        self.marks: list[Mark] = []
-        self.drafts: list[Draft] = []
+        self.name = name  # among the spends
+        self.path, self.moved_from, self.time = path, moved_from, time
+        self.verdict = verdict  # of each line that a replacement gives none of its own
+        self.replacements = replacements
+        self.proposed = proposed  # the agent's own text, if a person altered it before accepting
+        self.remaining = remaining  # checksums of the lines that ancestors have left; None for all
+        self.is_partly_spent = is_partly_spent  # an ancestor holds some of it
+        self.is_stale = is_stale  # its file has been committed since, without it
+        self.is_committed = is_committed  # an earlier commit, on any branch, holds some of it
+        self.is_late = is_late  # it was made after the commit's author date
+        self.is_replaced = is_replaced  # it is a commit that this one is known to replace
+        self.has_left = has_left  # says whether it has gone from its file, so may be in another
+        # Replaying adds to these three.
+        self.removed = set(removed)  # the keys of lines that an agent took out
+        self.lines: list[WrittenLine] = []
+        self.passages: list[Passage] = []
 
     @property
-    def blind(self) -> bool:
-        return any(step.style == "overwrite" for step in self.steps)
-
-
-class Mark:
-    """One written line, which can be spent once."""
-
-    __slots__ = ("key", "remover", "successors", "used", "verdict", "withdrawn", "writing")
-
-    def __init__(self, key: bytes, verdict: Verdict, writing: Writing) -> None:
-        self.key, self.verdict, self.writing = key, verdict, writing
-        self.remover: Writing | None = None
-        self.successors: list[Mark] = []  # the lines with words that the remover put in its place
-        self.used = self.withdrawn = False
+    def is_old(self) -> bool:
+        return self.is_stale or self.is_partly_spent
 
     @property
-    def live(self) -> bool:
-        return not self.used and not self.withdrawn
+    def is_overwrite(self) -> bool:
+        return any(each.style == "overwrite" for each in self.replacements)
+
+    @property
+    def is_present(self) -> bool:
+        """Say whether matching has found any of its lines in the commit so far."""
+        return any(line.is_used for line in self.lines)
 
 
-class Draft(NamedTuple):
-    """A stretch of a file as an edit left it. Lines that no evidence wrote have no mark."""
+class WrittenLine:
+    """One line that a piece of evidence wrote. It can claim one committed line."""
+
+    __slots__ = ("evidence", "is_used", "is_withdrawn", "key", "remover", "successors", "verdict")
+
+    def __init__(self, key: bytes, verdict: Verdict, evidence: Evidence) -> None:
+        self.key, self.verdict, self.evidence = key, verdict, evidence
+        self.remover: Evidence | None = None  # the edit that took it out again
+        self.successors: list[WrittenLine] = []  # the lines with words that took its place
+        self.is_used = self.is_withdrawn = False
+
+    @property
+    def can_claim(self) -> bool:
+        return not self.is_used and not self.is_withdrawn
+
+
+class Passage(NamedTuple):
+    """A stretch of a file as an edit left it."""
 
     keys: list[bytes]
-    marks: list[Mark | None]
-
-
-def windows(
-    shared: Sequence[Run], old_length: int, new_length: int
-) -> Iterator[tuple[slice, slice]]:
-    """Yield the old and new extent of each change, with its neighbours."""
-    start, i, j = (0, 0), 0, 0
-    changed = False
-    for run in shared:
-        changed = changed or (run.source, run.target) != (i, j)
-        i, j = run.source + run.length, run.target + run.length
-        if run.length > 2 * CONTEXT:
-            if changed:
-                yield slice(start[0], run.source + CONTEXT), slice(start[1], run.target + CONTEXT)
-            start, changed = (i - CONTEXT, j - CONTEXT), False
-    if changed or (i, j) != (old_length, new_length):
-        yield slice(start[0], old_length), slice(start[1], new_length)
-
-
-def encode(text: str) -> bytes:
-    return with_lf(text.encode(errors="replace"))
-
-
-def around(text: bytes, start: int, end: int) -> tuple[int, int]:
-    """Widen part of a text to whole lines, and their neighbours."""
-    start, end = start + 1, max(end - 1, 0)
-    for _ in range(CONTEXT + 1):
-        start = text.rfind(b"\n", 0, max(start - 1, 0)) + 1
-        end = text.find(b"\n", end) + 1 or len(text)
-    return start, end
-
-
-def _shared_start(left: bytes, right: bytes) -> int:
-    lengths = range(1, min(len(left), len(right)) + 1)
-    return bisect_left(lengths, True, key=lambda length: not left.startswith(right[:length]))
-
-
-def _changes(before: bytes, after: bytes) -> list[Step]:
-    # Most edits are to a small part of a file, and only that part is worth splitting into lines.
-    head = _shared_start(before, after)
-    tail = _shared_start(before[head:][::-1], after[head:][::-1])
-    start, end = around(before, head, len(before) - tail + 1)
-    old = split_lines(before[start:end])
-    new = split_lines(after[start : end + len(after) - len(before)])
-    extents = windows(align(keys(old), keys(new)), len(old), len(new))
-    return [Step("lines", join_lines(old[left]), join_lines(new[right])) for left, right in extents]
-
-
-def steps_of(edit: Edit) -> list[Step]:
-    """Reduce what a log says of an edit to the lines that it changed."""
-    before = None if edit.before is None else encode(edit.before)
-    if edit.after is not None and before is not None:
-        return _changes(before, encode(edit.after))
-    if edit.after is not None:
-        return [Step("overwrite", b"", encode(edit.after))]
-    steps, text = [], before
-    for hunk in edit.hunks:
-        old, new = encode(hunk.before), encode(hunk.after)
-        if not hunk.fragment or not old:
-            steps.append(Step("lines", old, new))
-        else:
-            steps.append(Step("everywhere" if hunk.everywhere else "fragment", old, new))
-        if text is not None and hunk.fragment and old and old in text:
-            text = text.replace(old, new, -1 if hunk.everywhere else 1)
-        else:
-            text = None
-    return steps if before is None or text is None else _changes(before, text)
+    lines: list[WrittenLine | None]  # None for a line that no evidence wrote

@@ -1,234 +1,186 @@
-"""Matches writings with a commit's new lines. A false claim is worse than a miss."""
+"""Matches evidence with a commit's new lines, in passes, of which the surest comes first."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
 from zlib import crc32
 
-from agent_git.attribution.evidence import Draft, Mark, Writing
-from agent_git.attribution.gaps import Gaps
-from agent_git.attribution.replay import Replay, Sheet
-from agent_git.attribution.target import Target
-from agent_git.text.align import Run
-from agent_git.text.keys import SHORT, has_words
-from agent_git.text.reflow import regroup
-from agent_git.text.similarity import distinctive
-
-_MOSTLY = 0.8
-_LONG = 20  # characters
+from agent_git.attribution import limits, runs
+from agent_git.attribution.committed_file import CommittedFile
+from agent_git.attribution.evidence import Evidence
+from agent_git.attribution.replay import Replay
+from agent_git.attribution.replayed_file import ReplayedFile
+from agent_git.text.keys import has_words
 
 
-class _Hit(NamedTuple):
-    """A run of a draft that is in a file, and may or may not be there by chance."""
+class Matching:
+    """The state that the passes share."""
 
-    draft: Draft
-    run: Run
-    marks: list[Mark]  # its live lines that have words
-    placed: bool  # a neighbour that the edit did not write is there too
+    def __init__(
+        self,
+        evidence: Sequence[Evidence],
+        files: Mapping[str, CommittedFile],
+        renames: Mapping[str, str],
+    ) -> None:
+        self.files = files
+        self.final_path = _final_paths(evidence, renames)
+        # The newest edit goes first, since its text is the likeliest to have been committed.
+        newest_first = evidence[::-1]
+        self.evidence = sorted(newest_first, key=lambda each: each.is_late)
+        # Each piece of evidence with each file that it may have lines in.
+        self.pairs = [(each, file) for each in self.evidence if (file := self.own_file(each))]
 
-    @property
-    def distinct(self) -> int:
-        return sum(distinctive(mark.key) for mark in self.marks[:50])
+    def own_file(self, evidence: Evidence) -> CommittedFile | None:
+        return self.files.get(self.final_path[evidence])
 
 
-def _hits(writing: Writing, target: Target) -> list[_Hit]:
-    """Find a writing's runs in a file, longest first."""
-    hits = []
-    for draft in writing.drafts:
-        covered = near = 0
-        for at, mark in enumerate(draft.marks):
-            if at < covered or not mark or not mark.live or mark.key not in target.finder:
+def _final_paths(evidence: Sequence[Evidence], renames: Mapping[str, str]) -> dict[Evidence, str]:
+    """Follow each edit's file through later moves, to the path that it has in the commit."""
+    moves, paths = dict(renames), {}
+    for each in reversed(evidence):
+        paths[each] = moves.get(each.path, each.path)
+        if each.moved_from:
+            moves[each.moved_from] = paths[each]
+    return paths
+
+
+def _withdraw_removed(evidence: Evidence) -> None:
+    """Withdraw the lines that a later edit took out, unless the commit lacks that edit."""
+    is_gone: dict[int, bool] = {}  # lines that were removed together share their successors
+    for passage in evidence.passages:
+        for line in passage.lines:
+            if not line or not line.remover or line.remover.is_late:
                 continue
-            run = target.finder.longest(draft.keys, at, near) if has_words(mark.key) else None
-            if run:
-                covered, near = run.source + run.length, run.target + run.length
-                extent = slice(run.source, covered)
-                lines = list(zip(draft.keys[extent], draft.marks[extent], strict=True))
-                marks = [m for key, m in lines if m and m.live and has_words(key)]
-                placed = any(
-                    has_words(key) and not (m and m.live) and line not in target.free
-                    for line, (key, m) in enumerate(lines, run.target)
-                )
-                weight = sum(len(key) + 1 for key, _ in lines)
-                if weight > SHORT or run.length == len(draft.keys):
-                    hits.append(_Hit(draft, run, marks, placed))
-    return sorted(hits, key=lambda hit: -hit.run.length)
+            group = id(line.successors)
+            if group not in is_gone:
+                absent = sum(successor.can_claim for successor in line.successors)
+                is_gone[group] = absent <= limits.HALF * len(line.successors)
+            if line.remover is evidence or is_gone[group]:
+                line.is_withdrawn = True
 
 
-def _share(writing: Writing, hits: Sequence[_Hit]) -> float:
-    """How much of what a writing has left is in these hits, or already found."""
-    hit = {id(mark) for one in hits for mark in one.marks}
-    marks = [mark for mark in writing.marks if not mark.withdrawn and has_words(mark.key)]
-    return sum(mark.used or id(mark) in hit for mark in marks) / len(marks) if marks else 1
+def as_written(matching: Matching) -> None:
+    """Claim lines that are in their own file as they were written, or only rewrapped.
+
+    Both rules run for one edit before the next, because whether an edit's lines were taken out
+    again turns on all that the later edits have claimed.
+    """
+    for evidence in matching.evidence:
+        _withdraw_removed(evidence)
+        file = matching.own_file(evidence)
+        if not file:
+            continue
+        if runs.claim_believable(evidence, file):
+            runs.claim_believable(evidence, file)  # repeated lines may have hidden others
+        is_likely = not evidence.is_stale or evidence.is_present or evidence.is_replaced
+        if file.unexplained and is_likely and runs.claim_rewrapped(evidence, file):
+            runs.claim_believable(evidence, file)  # more of the edit is now known to be there
 
 
-def _present(writing: Writing) -> bool:
-    return any(mark.used for mark in writing.marks)
+def remnants(matching: Matching) -> None:
+    """Claim what is left of a mostly discarded edit, once surer claims show what surrounds it."""
+    for evidence, file in matching.pairs:
+        if file.unexplained:
+            runs.claim_remnant(evidence, file)
 
 
-def _claim_sure(writing: Writing, target: Target) -> bool:
-    """Claim the runs that are no coincidence, and say whether there were any."""
-    hits = _hits(writing, target)
-    if not hits:
-        return False
-    mostly = _share(writing, hits) >= (_MOSTLY if writing.late else 0.5)
-    # Two authors at one task share a line or two, but not three distinctive ones. An old edit
-    # must fit better, since boilerplate is written again and again.
-    if writing.stale or writing.used_before:
-        sure = [hit for hit in hits if hit.placed or (mostly and len(hit.marks) > 1)]
-        sure = hits if mostly and sum(hit.distinct for hit in sure) >= 3 else sure
-    elif mostly or (not writing.late and sum(hit.distinct for hit in hits) >= 3):
-        sure = hits
-    else:
-        sure = [hit for hit in hits if hit.placed or (hit.distinct >= 2 and not writing.late)]
-    free = len(target.free)
-    for hit in sure:
-        target.claim_run(hit.draft, hit.run)
-    return len(target.free) < free
+def moved(matching: Matching) -> None:
+    """Claim text that was moved to another file before the commit."""
+    holders: dict[bytes, dict[str, None]] = {}
+    for path, file in matching.files.items():
+        for line in file.unexplained:
+            if has_words(file.keys[line]):
+                holders.setdefault(file.keys[line], {})[path] = None
+    if not holders:
+        return
+    in_own_file = {evidence for evidence in matching.evidence if evidence.is_present}
+    for evidence in matching.evidence:
+        votes = Counter[str]()
+        for written in evidence.lines:
+            if written.can_claim and written.key in holders:
+                votes.update(list(holders[written.key])[: limits.FILES_PER_LINE])
+        votes.pop(matching.final_path[evidence], None)
+        if votes and evidence.has_left():
+            for path, _ in votes.most_common(limits.FILES_PER_MOVE):
+                if runs.claim_moved(evidence, matching.files[path], evidence in in_own_file):
+                    matching.pairs.append((evidence, matching.files[path]))
 
 
-def _claim_alone(writing: Writing, target: Target) -> None:
-    """Claim a small remnant of an edit, unless it stands amid lines that someone else wrote."""
-    hits = _hits(writing, target)
-    old = writing.stale or writing.used_before or writing.late
-    hits = [hit for hit in hits if not old or hit.distinct >= 2]
-    covered = {line for hit in hits for _, line in hit.run.pairs()}
-    alone: set[int] = set()
-    for gap in target.gaps() if hits else ():
-        worded = [line in covered for line in gap if has_words(target.keys[line])]
-        if sum(worded) > (_MOSTLY if old else 0.5) * len(worded):
-            alone.update(gap)
-    for hit in hits:
-        if any(line in alone for _, line in hit.run.pairs()):
-            target.claim_run(hit.draft, hit.run)
+def repeated(matching: Matching) -> None:
+    """Where git's diff calls the written copy of a repeated line old, claim its new one."""
+    for file in matching.files.values():
+        if not file.diffed_as_old:
+            continue
+        waiting = [*file.shown_as_old, *(line + step for line in file.claims for step in (-1, 1))]
+        for line in waiting:  # grows by the neighbours of each line that is claimed
+            if line in file.unexplained and file.diffed_as_old.get(file.keys[line]):
+                file.claim(line, file.diffed_as_old[file.keys[line]].pop(), "repeated")
+                waiting += (line - 1, line + 1)
 
 
-def _claim_reflowed(writing: Writing, target: Target) -> None:
-    marks = [mark for draft in writing.drafts for mark in (*draft.marks, None)]
-    written = [mark.key if mark and mark.live else None for mark in marks]
-    lines = [line for gap in target.gaps() for line in (*gap, None)] if any(written) else []
-    for group in regroup(written, [None if line is None else target.keys[line] for line in lines]):
-        if sum(len(written[i] or b"") for i in {i for i, _ in group}) >= SHORT:
-            for i, j in group:
-                if (mark := marks[i]) and (line := lines[j]) is not None:
-                    target.claim(line, mark)
+def in_place(matching: Matching) -> None:
+    """Claim short lines, and lines that a person has altered, by the neighbours around them."""
+    unfinished = [(evidence, file) for evidence, file in matching.pairs if file.unexplained]
+    if not unfinished:
+        return
+    from agent_git.attribution.in_place import Gaps  # many commits leave nothing to explain
+
+    gaps = {file: Gaps(file) for file in {file for _, file in unfinished}}
+    for evidence, file in unfinished:
+        if file.unexplained:
+            for passage in evidence.passages:
+                gaps[file].fill(evidence, passage)
 
 
-def _claim_moved(writing: Writing, target: Target, at_home: bool) -> bool:
-    """Claim what was moved to another file before the commit: whole, or as a block."""
-    if writing.late and not at_home:
-        return False
-    hits = [
-        hit._replace(marks=[mark for mark in hit.marks if mark.writing is writing])
-        for hit in _hits(writing, target)
-    ]
-    share = 0 if writing.used_before else _share(writing, hits)
-    known = writing.trusted or (share >= _MOSTLY and sum(hit.distinct for hit in hits) >= 2)
-    fresh = not writing.stale and (share >= _MOSTLY or at_home)
-    free = len(target.free)
-    for hit in hits:
-        long = any(len(mark.key) >= _LONG and distinctive(mark.key) for mark in hit.marks[:50])
-        if known or (fresh and long) or (share >= 1 / 3 and hit.distinct >= 5):
-            target.claim_run(hit.draft, hit.run)
-    return len(target.free) < free
-
-
-def _withdraw(writing: Writing) -> None:
-    """Drop lines that a later edit took out, unless that edit was left out of the commit."""
-    gone: dict[int, bool] = {}  # lines removed together share their successors
-    for draft in writing.drafts:
-        for mark in draft.marks:
-            if mark and mark.remover and not mark.remover.late:
-                if id(mark.successors) not in gone:
-                    absent = sum(successor.live for successor in mark.successors)
-                    gone[id(mark.successors)] = 2 * absent <= len(mark.successors)
-                mark.withdrawn |= mark.remover is writing or gone[id(mark.successors)]
-
-
-def _homes(writings: Sequence[Writing], renames: Mapping[str, str]) -> dict[str, str]:
-    """Map each writing to the path where its file ended up."""
-    moves, homes = dict(renames), {}
-    for writing in reversed(writings):
-        homes[writing.name] = moves.get(writing.path, writing.path)
-        if writing.moved_from:
-            moves[writing.moved_from] = homes[writing.name]
-    return homes
+PASSES = (as_written, remnants, moved, repeated, in_place)
 
 
 def match(
-    writings: Sequence[Writing],
-    targets: Mapping[str, Target],
+    evidence: Sequence[Evidence],
+    files: Mapping[str, CommittedFile],
     renames: Mapping[str, str],
-    sheet_for: Callable[[str], Sheet],
-) -> dict[str, str]:
-    """Give the targets' lines their verdicts, from writings in time order. Returns their homes."""
-    homes, replay, sheets = _homes(writings, renames), Replay(), dict[str, Sheet]()
-    for writing in writings:
-        path = homes[writing.name]
-        if path not in sheets:
-            sheets[path] = sheet_for(path)
-        replay.play(writing, sheets[path])
-
-    order = [w for late in (False, True) for w in reversed(writings) if w.late == late]
-    placed = [(w, targets[homes[w.name]]) for w in order if homes[w.name] in targets]
-    for writing in order:
-        _withdraw(writing)
-        if target := targets.get(homes[writing.name]):
-            # A second look finds what repeated lines hid from the first.
-            if _claim_sure(writing, target):
-                _claim_sure(writing, target)
-            if target.free and (not writing.stale or _present(writing) or writing.trusted):
-                free = len(target.free)
-                _claim_reflowed(writing, target)
-                if 0 < len(target.free) < free:
-                    _claim_sure(writing, target)
-    for writing, target in placed:
-        if target.free:
-            _claim_alone(writing, target)
-    placed += _moved(order, homes, targets)
-    for target in targets.values():
-        target.use_spares()
-    gaps = {path: Gaps(target) for path, target in targets.items() if target.free}
-    for writing, target in placed:
-        for draft in writing.drafts if target.free else ():
-            gaps[target.path].fill(writing, draft, _present(writing))
-    return homes
+    replayed_file: Callable[[str], ReplayedFile],
+) -> Matching:
+    """Put claims on the files' lines, given evidence in time order."""
+    matching, replay, replayed = (
+        Matching(evidence, files, renames),
+        Replay(),
+        dict[str, ReplayedFile](),
+    )
+    for each in evidence:
+        path = matching.final_path[each]
+        if path not in replayed:
+            replayed[path] = replayed_file(path)
+        replay.play(each, replayed[path])
+    for one_pass in PASSES:
+        one_pass(matching)
+    return matching
 
 
-def _moved(
-    writings: Sequence[Writing], homes: Mapping[str, str], targets: Mapping[str, Target]
-) -> Iterator[tuple[Writing, Target]]:
-    holders: dict[bytes, dict[str, None]] = {}
-    for path, target in targets.items():
-        for line in target.free:
-            if has_words(target.keys[line]):
-                holders.setdefault(target.keys[line], {})[path] = None
-    present = {writing.name for writing in writings if _present(writing)}
-    for writing in writings if holders else ():
-        home = homes[writing.name]
-        live = (mark.key for mark in writing.marks if mark.live)
-        votes = Counter(path for key in live for path in list(holders.get(key, ()))[:20])
-        votes.pop(home, None)
-        for path, _ in votes.most_common(4) if votes and writing.movable() else ():
-            if _claim_moved(writing, targets[path], writing.name in present):
-                yield writing, targets[path]
+def what_is_left(
+    evidence: Evidence, own_file: CommittedFile | None
+) -> tuple[Counter[int], bool] | None:
+    """Return the checksums that later commits may still claim, and whether this one used any.
 
-
-def remaining(writing: Writing, home: Target | None) -> tuple[Counter[int], bool] | None:
-    """Return what a commit leaves of a writing, and whether it used any; None if untouched."""
-    used = _present(writing)
-    left = [mark for mark in writing.marks if mark.live]
-    worded = [mark.key for mark in left if has_words(mark.key)]
-    if home and worded and not used:
-        # The same text was written twice, and the other copy took the credit.
-        found = {home.keys[line] for line in home.found}
-        if sum(key in found for key in worded) >= _MOSTLY * len(worded):
-            left, used = [mark for mark in left if mark.key not in found], True
+    None means that this commit says nothing about the evidence.
+    """
+    is_used = evidence.is_present
+    left = [line.key for line in evidence.lines if line.can_claim]
+    worded = list(filter(has_words, left))
+    if own_file and worded and not is_used:
+        # If the same text was written twice, the other copy has taken the credit.
+        claimed = {own_file.keys[line] for line in own_file.claims}
+        if sum(key in claimed for key in worded) >= limits.MOSTLY * len(worded):
+            left, is_used = [key for key in left if key not in claimed], True
     # An overwrite does not show what it replaced, so that text may be safe in a stash.
-    removed = any(m.withdrawn and not (m.remover and m.remover.blind) for m in writing.marks)
-    if not used and not removed and not (home and (writing.blind or not writing.marks)):
+    is_taken_out = any(
+        line.is_withdrawn and not (line.remover and line.remover.is_overwrite)
+        for line in evidence.lines
+    )
+    # An overwrite or a mere deletion has had its effect once its file is committed.
+    is_settled = own_file and (evidence.is_overwrite or not evidence.lines)
+    if not (is_used or is_taken_out or is_settled):
         return None
-    has_worded_left = any(has_words(mark.key) for mark in left)
-    if writing.late and (not used or has_worded_left):
+    has_words_left = any(map(has_words, left))
+    if evidence.is_late and (not is_used or has_words_left):
         return None  # after a rebase, it may belong to a commit that is still to come
-    return Counter(crc32(mark.key) for mark in left if has_worded_left), used
+    return (Counter(map(crc32, left)) if has_words_left else Counter()), is_used

@@ -2,14 +2,12 @@
 
 import gc
 import os
-import sqlite3
 import sys
 
-from agent_git import progress
-from agent_git.cli import spec
+from agent_git.cli import quick, spec
 from agent_git.model import UserError
+from agent_git.store.database import is_busy, is_unwritable
 
-_QUICK = ("blame", "stats", "show", "retention", "why", "timeline", "transcript", "events", "watch")
 _USER_ERROR, _BUG, _INTERRUPTED = 1, 3, 130
 
 
@@ -17,11 +15,10 @@ def _dispatch(words: list[str]) -> int:
     if words[:1] == ["hook"]:  # for pre-commit, and a hook script whose Python has gone
         from agent_git.triggers import worker
 
-        progress.enabled = False
         worker.main(words[1:])
-    if words[:1] and words[0] in _QUICK:
+    if words[:1] and words[0] in quick.SERVED:
         command = spec.load(words[0])
-        if (values := spec.parse_quickly(command, words[1:])) is not None:
+        if (values := quick.parse(command, words[1:])) is not None:
             return command(**values) or 0
     from agent_git.cli import app
 
@@ -38,8 +35,21 @@ def _complain(message: object) -> None:
     print(f"git agent: {safe(str(message))}", file=sys.stderr)
 
 
+def _report(error: Exception) -> int:
+    if isinstance(error, OSError) and error.filename:
+        _complain(f"{error.filename}: {error.strerror}")
+    elif isinstance(error, UserError | OSError) or is_unwritable(error) or is_busy(error):
+        _complain(error)
+    else:
+        import traceback
+
+        traceback.print_exception(error)
+        _complain("this is a bug; please report it with the lines above")
+        return _BUG
+    return _USER_ERROR
+
+
 def run(words: list[str]) -> int:
-    progress.enabled = True
     try:
         status = _dispatch(words)
         sys.stdout.flush()
@@ -48,18 +58,8 @@ def run(words: list[str]) -> int:
         return 0
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except (UserError, OSError, sqlite3.OperationalError) as error:
-        if isinstance(error, OSError) and error.filename:
-            _complain(f"{error.filename}: {error.strerror}")
-        else:
-            _complain(error)
-        return _USER_ERROR
-    except Exception:
-        import traceback
-
-        traceback.print_exc()
-        _complain("this is a bug; please report it with the lines above")
-        return _BUG
+    except Exception as error:
+        return _report(error)
     return status
 
 
@@ -67,7 +67,7 @@ def _main(words: list[str]) -> int:
     gc.set_threshold(100_000)  # we make many small objects and few cycles
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     status = run(words)
-    if words[:1] and words[0] in _QUICK:
+    if words[:1] and words[0] in quick.SERVED:
         sys.stderr.flush()
         os._exit(status)  # tearing the interpreter down would add a tenth to these
     return status

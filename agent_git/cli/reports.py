@@ -1,18 +1,24 @@
-"""git agent report, git agent export"""
+"""git agent report, export and annotate"""
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import IO, Annotated, Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
+from typing import IO, TYPE_CHECKING, Annotated, TypeVar
 
-from agent_git.cli.repositories import Scope
+from agent_git.api.repository import Repository
+from agent_git.cli.arguments import repository
+from agent_git.cli.output import say, warn
+from agent_git.cli.repositories import Repositories
 from agent_git.cli.spec import Argument, Option
-from agent_git.git.repo import Commit
+from agent_git.listener import StderrListener
 from agent_git.model import UserError
-from agent_git.project import Project
-from agent_git.triggers.catch_up import Wanted, catch_up
 
+if TYPE_CHECKING:
+    from agent_git.query.export import Export
+
+Item = TypeVar("Item")
 _REPORTS = ("markdown", "html")
 _EXPORTS = ("jsonl", "csv", "parquet", "agent-trace", "git-ai")
 _ALIASES = {"md": "markdown", "htm": "html"}
@@ -40,37 +46,6 @@ def _opened(output: str | None) -> AbstractContextManager[IO[bytes]]:
     return nullcontext(sys.stdout.buffer) if output in (None, "-") else open(output or "", "wb")
 
 
-def _cover(project: Project, commits: Sequence[str], *tips: Commit) -> None:
-    wanted = Wanted.covering(project.repo, commits)
-    catch_up(project, wanted._replace(tips=[*wanted.tips, *tips]))
-
-
-def _markdown(scope: Scope) -> str:
-    from agent_git.query.review import branch, review
-    from agent_git.views.markdown import summary
-
-    def job(project: Project, name: str) -> str:
-        asked = branch(project.repo, scope.revisions)
-        _cover(project, asked.commits, asked.tip)
-        heading, found = name if len(scope.folders) > 1 else None, review(project, asked)
-        return "".join(f"{line}\n" for line in summary(found, heading, project.is_incomplete))
-
-    return "\n".join(scope.each(job))
-
-
-def _html(scope: Scope, code: bool) -> str:
-    from agent_git.query.overview import Overview, overview
-    from agent_git.views.html import page
-
-    def job(project: Project, name: str) -> Overview:
-        commits = project.repo.rev_list(*scope.revisions or ["HEAD"])
-        tip = project.repo.resolve(commits[-1] if commits else "HEAD")
-        _cover(project, commits, tip)
-        return overview(project, name, commits, tip.id, 1 / len(scope.folders), code)
-
-    return page(scope.each(job), scope.revisions)
-
-
 def report(
     words: Words = (),
     form: Annotated[
@@ -82,34 +57,32 @@ def report(
     no_code: Annotated[bool, Option("--no-code", help="Keep files' text out of the page.")] = False,
 ) -> None:
     """Summarise a pull request in Markdown, or a history as one HTML page."""
-    chosen, scope = _format(form, output, _REPORTS), Scope.of(words, repos)
-    text = _html(scope, not no_code) if chosen == "html" else _markdown(scope)
+    chosen, named = _format(form, output, _REPORTS), Repositories(words, repos)
+    revisions = named.revisions
+    if chosen == "html":
+        from agent_git.views.html import page
+
+        part = 1 / len(named)
+        text = page(
+            named.ask(lambda repo, _: repo.overview(revisions, part=part, with_text=not no_code)),
+            revisions,
+        )
+    else:
+        from agent_git.views.markdown import summary
+
+        reports = named.ask(lambda repo, _: repo.report(revisions))
+        text = "\n".join(
+            summary(each, name if len(named) > 1 else None) for name, each in reports.items()
+        )
     with _opened(output) as file:
         file.write(text.encode(errors="backslashreplace"))
 
 
-@contextmanager
-def _spooled(scope: Scope, items: Callable[[Project, str], Iterable[Any]]) -> Iterator[Any]:
-    """Gather every repository's items on disk, so that a failure leaves no half of an export."""
-    import pickle
-    import tempfile
-
-    with tempfile.TemporaryFile() as spool:
-        ends = [0]
-
-        def job(project: Project, name: str) -> None:
-            spool.seek(ends[-1])  # a job starts again if it finds the index damaged
-            for item in items(project, name):
-                pickle.dump(item, spool)
-            ends.append(spool.tell())
-
-        def replay() -> Iterator[Any]:
-            spool.seek(0)
-            while spool.tell() < ends[-1]:
-                yield pickle.load(spool)
-
-        scope.each(job)
-        yield replay()
+def _rows(
+    named: Repositories, question: "Callable[[Repository, str], Export[Item]]"
+) -> Iterator[Item]:
+    """Ask every repository first, so that a failure leaves no half of an export."""
+    return chain.from_iterable([answer.rows for answer in named.ask(question).values()])
 
 
 def _check_parquet(output: str | None) -> None:
@@ -133,26 +106,41 @@ def export(
     repos: Repos = (),
 ) -> None:
     """Write who wrote what as a table, or in another tool's format."""
-    from agent_git.query.fates import fates
-    from agent_git.query.written import written
-    from agent_git.views import export_notes, export_tables
+    from agent_git.views import export_tables, git_ai
 
-    chosen, scope = _format(form, output, _EXPORTS), Scope.of(words, repos)
+    chosen, named = _format(form, output, _EXPORTS), Repositories(words, repos)
+    revisions = named.revisions
     if chosen == "parquet":
         _check_parquet(output)
+    if chosen in export_tables.WRITERS:
+        table = _rows(named, lambda repo, name: repo.export(revisions, name=name))
+        with _opened(output) as file:
+            export_tables.WRITERS[chosen](table, file)
+        return
+    if chosen == "git-ai":
+        lines = git_ai.stream(
+            _rows(named, lambda repo, _: repo.export_lines(revisions)), StderrListener()
+        )
+    else:
+        lines = _rows(named, lambda repo, name: repo.export_agent_trace(revisions, name=name))
+    with _opened(output) as file:
+        file.writelines(lines)
 
-    def items(project: Project, name: str) -> Iterable[object]:
-        commits = project.repo.rev_list(*scope.revisions or ["HEAD"])
-        _cover(project, commits)
-        if chosen == "agent-trace":
-            return export_notes.agent_trace(project.repo, name, written(project, commits))
-        if chosen == "git-ai":
-            return export_notes.git_ai(written(project, commits))
-        return export_tables.rows(name, fates(project, commits))
 
-    with _spooled(scope, items) as found, _opened(output) as file:
-        if chosen in export_tables.WRITERS:
-            export_tables.WRITERS[chosen](found, file)
-        else:
-            file.write(export_notes.GIT_AI_HEADER if chosen == "git-ai" else b"")
-            file.writelines(found)
+def annotate(
+    files: Annotated[Sequence[str], Argument("FILE...", "Files of the working tree.")] = (),
+    comments: Annotated[
+        bool, Option("--comments", help="Add comments at the end of each file instead.")
+    ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", "-n", help="Show what would be written, and write nothing.")
+    ] = False,
+) -> None:
+    """Write each file's agent history to FILE.agent.md, for readers who have no git."""
+    from agent_git.views import changes
+
+    if not files:
+        raise UserError("usage: git agent annotate [--comments] [--dry-run] FILE...")
+    done = repository().annotate(files, comments=comments, dry_run=dry_run)
+    say(changes.annotated(done, dry_run))
+    warn(done)

@@ -1,72 +1,65 @@
-"""Running one job in each of the repositories that a command names."""
+"""Asking one question of each of the repositories that a command names."""
 
 import os
-import sys
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
-from agent_git.cli.blame import warn_of_gaps
-from agent_git.git.repo import GitRepo
+from agent_git.api.repository import Repository
+from agent_git.cli.arguments import repository
+from agent_git.cli.output import SomeAnswer, warn
+from agent_git.listener import StderrListener
 from agent_git.model import UserError
-from agent_git.project import Project
-from agent_git.text.words import safe
-from agent_git.triggers.catch_up import with_project
-
-Result = TypeVar("Result")
 
 
 def _is_repository(word: str) -> bool:
-    return any(
-        all(os.path.exists(os.path.join(word, name)) for name in signs)
-        for signs in ([".git"], ["HEAD", "objects"])
-    )
+    def has(name: str) -> bool:
+        return os.path.exists(os.path.join(word, name))
+
+    return has(".git") or (has("HEAD") and has("objects"))
 
 
-def _name(repo: GitRepo) -> str:
-    """The folder's own name: the rest of its path is private."""
-    folder, name = os.path.split(repo.common_dir)
-    return os.path.basename(folder) if name == ".git" else name.removesuffix(".git")
+@contextmanager
+def _naming(folder: str, is_needed: bool) -> Iterator[None]:
+    """Say which repository an error is about."""
+    try:
+        yield
+    except UserError as error:
+        if is_needed:
+            raise UserError(f"{folder}: {error}") from error
+        raise
 
 
-class Scope(NamedTuple):
-    folders: dict[str, str]  # by name
-    revisions: list[str]
-
-    @staticmethod
-    def of(words: Sequence[str], folders: Sequence[str]) -> "Scope":
-        named: dict[str, str] = {}
+class Repositories:
+    def __init__(self, words: Sequence[str], folders: Sequence[str]) -> None:
+        """Each of the words is a repository's folder, or else a revision."""
+        self.revisions = [word for word in words if not _is_repository(word)]
+        self._by_name: dict[str, tuple[str, Repository]] = {}
         seen: set[str] = set()
         for folder in [*folders, *filter(_is_repository, words)] or ["."]:
-            try:
-                repo = GitRepo(folder)
-            except UserError as error:
-                here = folder == "." or not os.path.isdir(folder)
-                raise UserError(error if here else f"{folder}: {error}") from error
-            if repo.common_dir not in seen:
-                seen.add(repo.common_dir)
-                name, copies = _name(repo), 1
-                while name in named:
-                    copies += 1
-                    name = f"{_name(repo)}-{copies}"
-                named[name] = folder
-        return Scope(named, [word for word in words if not _is_repository(word)])
+            with _naming(folder, is_needed=folder != "." and os.path.isdir(folder)):
+                repo = repository(folder)
+            if repo.git_dir not in seen:
+                seen.add(repo.git_dir)
+                self._by_name[self._unused_name(repo.name)] = folder, repo
 
-    def each(self, job: Callable[[Project, str], Result]) -> list[Result]:
-        """Give `job` each repository that has commits, and its name."""
+    def __len__(self) -> int:
+        return len(self._by_name)
 
-        def run(name: str, project: Project) -> list[Result]:
-            if not self.revisions and not project.repo.commit("HEAD"):
-                print(f"agent: {safe(name)} has no commits at HEAD", file=sys.stderr)
-                return []
-            result = job(project, name)
-            warn_of_gaps(project)
-            return [result]
+    def _unused_name(self, wanted: str) -> str:
+        name, copies = wanted, 1
+        while name in self._by_name:
+            copies += 1
+            name = f"{wanted}-{copies}"
+        return name
 
-        results = []
-        for name, folder in self.folders.items():
-            try:
-                results += with_project(partial(run, name), folder)
-            except UserError as error:
-                raise UserError(f"{folder}: {error}" if len(self.folders) > 1 else error) from error
-        return results
+    def ask(self, question: Callable[[Repository, str], SomeAnswer]) -> dict[str, SomeAnswer]:
+        """Give `question` each repository that has commits, and its name."""
+        answers = {}
+        for name, (folder, repo) in self._by_name.items():
+            if not self.revisions and not repo.has_commit("HEAD"):
+                StderrListener().notice(f"{name} has no commits at HEAD")
+                continue
+            with _naming(folder, is_needed=len(self) > 1):
+                answers[name] = question(repo, name)
+            warn(answers[name])
+        return answers

@@ -1,7 +1,7 @@
 """How a command declares its options: once, for both typer and the quick parser."""
 
-from collections.abc import Callable, Sequence
-from typing import Annotated, Any, NamedTuple, cast, get_origin
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 
 class Option:
@@ -17,19 +17,18 @@ class Argument(NamedTuple):
     keeps_dashes: bool = False  # the command is given `--` too, to tell revisions from paths
 
 
-Json = Annotated[bool, Option("--json", help="Print JSON and nothing else.")]
 Command = Callable[..., int | None]
 
 # name: module in this package, and heading in the help. A function of that name runs it.
 COMMANDS = {
-    "blame": ("blame", "Daily"),
-    "show": ("show", "Daily"),
-    "stats": ("stats", "Daily"),
-    "why": ("show", "Daily"),
-    "retention": ("retention", "Daily"),
+    "blame": ("daily", "Daily"),
+    "show": ("daily", "Daily"),
+    "stats": ("daily", "Daily"),
+    "why": ("daily", "Daily"),
+    "retention": ("daily", "Daily"),
     "install": ("setup", "Set-up"),
     "uninstall": ("setup", "Set-up"),
-    "status": ("status", "Set-up"),
+    "status": ("setup", "Set-up"),
     "demo": ("demo", "Set-up"),
     "backfill": ("recording", "Recording"),
     "mark": ("recording", "Recording"),
@@ -42,7 +41,7 @@ COMMANDS = {
     "events": ("events", "Conversations"),
     "report": ("reports", "Reports"),
     "export": ("reports", "Reports"),
-    "annotate": ("annotate", "Reports"),
+    "annotate": ("reports", "Reports"),
 }
 
 
@@ -55,39 +54,3 @@ def parameters(command: Command) -> dict[str, tuple[Any, Option | Argument]]:
     """Map each parameter to its type and its declaration."""
     hints = command.__annotations__.items()
     return {name: (h.__origin__, h.__metadata__[0]) for name, h in hints if name != "return"}
-
-
-def split_at_dashes(words: Sequence[str]) -> tuple[list[str], list[str] | None]:
-    """Return the words before `--`, and those after it if it is there."""
-    if "--" not in words:
-        return list(words), None
-    return list(words[: words.index("--")]), list(words[words.index("--") + 1 :])
-
-
-def parse_quickly(command: Command, words: Sequence[str]) -> dict[str, Any] | None:
-    """Parse a plain call without typer, whose import takes longer than a whole blame.
-
-    For commands with at most one list of arguments, and options that are flags or text. Anything
-    else, such as a mistake or a request for help, gives None and is left to typer.
-    """
-    declared = parameters(command)
-    options = {
-        flag: (name, kind)
-        for name, (kind, spec) in declared.items()
-        if isinstance(spec, Option)
-        for flag in spec.flags
-    }
-    positional = next((n for n, (_, spec) in declared.items() if isinstance(spec, Argument)), None)
-    values: dict[str, Any] = {positional: []} if positional else {}
-    rest = iter(words)
-    for word in rest:
-        if positional and (word == "--" or not word.startswith("-")):
-            values[positional] += [word, *(rest if word == "--" else ())]
-            continue
-        flag, attached = word.partition("=")[::2] if word.startswith("--") else (word[:2], word[2:])
-        name, kind = options.get(flag, ("", None))
-        value = not attached if kind is bool else attached or next(rest, None)
-        if not name or not value:
-            return None
-        values[name] = [*values.get(name, ()), value] if get_origin(kind) is Sequence else value
-    return values

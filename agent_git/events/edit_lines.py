@@ -9,10 +9,9 @@ from functools import cache
 from typing import NamedTuple, cast
 from zlib import crc32
 
-from agent_git.attribution.evidence import Step
+from agent_git.model import Replacement
 from agent_git.text.align import Run, align
-from agent_git.text.keys import checksums, keys, signature
-from agent_git.text.lines import split_lines
+from agent_git.text.keys import checksums, signature, text_keys
 from agent_git.text.reflow import regroup
 
 _MOVES = 8  # rounds of looking for blocks that have changed places
@@ -37,16 +36,16 @@ def added(old: Sequence[int], new: Sequence[int]) -> list[int]:
     return [line for line in range(len(new)) if line not in kept]
 
 
-def replay(before: list[int] | None, steps: Sequence[Step]) -> list[int] | None:
+def file_after(before: list[int] | None, replacements: Sequence[Replacement]) -> list[int] | None:
     """The whole file after an edit, if the log tells."""
-    if steps and steps[0].style == "overwrite":
-        return checksums(steps[0].after)
+    if replacements and replacements[0].style == "overwrite":
+        return checksums(replacements[0].after)
     if before is None:
         return None
     lines, at = list(before), 0
-    for step in steps:
-        old, new = checksums(step.before), checksums(step.after)
-        if step.style != "lines" or (lines and not old):
+    for each in replacements:
+        old, new = checksums(each.before), checksums(each.after)
+        if each.style != "lines" or (lines and not old):
             return None
         places = range(at, len(lines) - len(old) + 1)
         found = next((n for n in places if lines[n : n + len(old)] == old), None)
@@ -56,31 +55,38 @@ def replay(before: list[int] | None, steps: Sequence[Step]) -> list[int] | None:
     return lines
 
 
-def stretches(before: list[int] | None, steps: Sequence[Step]) -> list[Stretch]:
+def stretches(before: list[int] | None, replacements: Sequence[Replacement]) -> list[Stretch]:
     def worded(*texts: bytes) -> list[int]:
-        return sorted(signature(key for text in texts for key in keys(split_lines(text))))
+        return sorted(signature(key for text in texts for key in text_keys(text)))
 
-    if (after := replay(before, steps)) is not None:
-        words = worded(*(step.after for step in steps))
+    if (after := file_after(before, replacements)) is not None:
+        words = worded(*(each.after for each in replacements))
         return [Stretch(after, added(before or [], after), words, [], True)]
     found = []
-    for step in steps:
-        lines, texts = checksums(step.after), keys(split_lines(step.after))
-        new = added(checksums(step.before), lines)
-        edges = (0, len(lines) - 1) if step.style != "lines" else ()
+    for each in replacements:
+        lines, texts = checksums(each.after), text_keys(each.after)
+        new = added(checksums(each.before), lines)
+        edges = (0, len(lines) - 1) if each.style != "lines" else ()
         ends = [(n, texts[n].decode(errors="replace")) for n in new if n in edges and texts[n]]
-        found.append(Stretch(lines, new, worded(step.after), ends, False))
+        found.append(Stretch(lines, new, worded(each.after), ends, False))
     return found
+
+
+def _holds(key: bytes, piece: bytes, at: int, length: int) -> bool:
+    """A fragment's first line is the end of a whole one, and its last line is the start."""
+    if length == 1:
+        return piece in key
+    return key.endswith(piece) if at == 0 else key.startswith(piece)
 
 
 def completed(stretch: Stretch, text: bytes) -> Stretch:
     """Take the lines that a fragment starts and ends inside from the file's text."""
-    there = keys(split_lines(text)) if stretch.ends else []
+    there = text_keys(text) if stretch.ends else []
     lines, worded = list(stretch.lines), list(stretch.worded)
     for at, part in stretch.ends:
         piece = part.encode()
-        fits = bytes.__contains__ if len(lines) == 1 else bytes.startswith if at else bytes.endswith
-        if piece not in there and (line := next((k for k in there if fits(k, piece)), None)):
+        holders = (key for key in there if _holds(key, piece, at, len(lines)))
+        if piece not in there and (line := next(holders, None)):
             lines[at] = crc32(line)
             worded.append(lines[at])
     return stretch._replace(lines=lines, worded=worded, ends=[])
@@ -92,15 +98,13 @@ def _kept(
     """A brace or a blank line counts only in its place, or beside a line that has words."""
     left, right = list(range(len(stretch.lines))), list(range(len(now)))
     wanted, worded, kept = set(stretch.added), set(stretch.worded), set[int]()
+    # `left` and `right` are the lines of the stretch and of the file that are still unpaired.
     for attempt in range(_MOVES):
-        old = [stretch.lines[n] for n in left]
-        pairs = {
-            left[i]: right[j]
-            for run in _shared(old, [now[n] for n in right])
-            if (stretch.whole and not attempt)
-            or not worded.isdisjoint(old[run.source : run.source + run.length])
-            for i, j in run.pairs()
-        }
+        old, pairs = [stretch.lines[n] for n in left], dict[int, int]()
+        are_in_place = stretch.whole and attempt == 0
+        for run in _shared(old, [now[n] for n in right]):
+            if are_in_place or not worded.isdisjoint(old[run.source : run.source + run.length]):
+                pairs |= {left[i]: right[j] for i, j in run.pairs()}
         kept |= wanted.intersection(pairs)
         if kept == wanted:
             return kept
@@ -108,6 +112,7 @@ def _kept(
             break
         taken = set(pairs.values())
         left, right = [n for n in left if n not in pairs], [n for n in right if n not in taken]
+    # What is left may have been rewrapped, which takes the text and not only its checksums.
     spelt = spelling()
     before = {n: spelt.get(stretch.lines[n]) for n in left}
     after = {n: spelt.get(now[n]) for n in right}
@@ -129,7 +134,7 @@ def retained(written: Sequence[Stretch], now: Sequence[int], texts: Iterable[byt
 
     @cache  # most checks find every line as it was written, and never ask
     def spelling() -> dict[int, bytes]:
-        return {crc32(key): key for text in texts for key in keys(split_lines(text))}
+        return {crc32(key): key for text in texts for key in text_keys(text)}
 
     count = 0
     for stretch in written:

@@ -2,28 +2,26 @@
 
 from collections.abc import Sequence
 
-from agent_git.git.repo import GitRepo
 from agent_git.model import UserError, Verdict
 from agent_git.notes.writer import public
-from agent_git.store.database import Index
-from agent_git.store.events import OTEL_ENDPOINT, Event, events
+from agent_git.store.events import Events, StoredEvent
 
 _METRICS = ("lines_by_agent", "lines_by_user", "lines_retained", "total_lines_checked")
 _TIMEOUT_SECONDS = 3
 
 
-def _attributes(event: Event) -> dict[str, str | bool]:
-    who = public(Verdict("ai", event.write.agent, event.write.model))
-    named: dict[str, str | bool] = {
+def _attributes(event: StoredEvent) -> dict[str, str | bool]:
+    who = public(Verdict("ai", event.write.call.agent, event.write.call.model))
+    attributes: dict[str, str | bool] = {
         "agent": who.agent or "unknown",
         "model": who.model or "unknown",
     }
-    return named | (
-        {"source": event.source, "on_time": bool(event.on_time)} if event.source else {}
-    )
+    if event.source:
+        attributes |= {"source": event.source, "on_time": bool(event.on_time)}
+    return attributes
 
 
-def _export(url: str, batch: Sequence[Event]) -> None:
+def _export(url: str, batch: Sequence[StoredEvent]) -> None:
     try:
         from opentelemetry.exporter.otlp.proto.http.metric_exporter import OTLPMetricExporter
         from opentelemetry.sdk.metrics import Counter, MeterProvider, export
@@ -51,17 +49,12 @@ def _export(url: str, batch: Sequence[Event]) -> None:
             raise UserError("agent.otelEndpoint did not take the metrics; they are kept for later")
 
 
-def send(repo: GitRepo, store: Index) -> None:
-    """Claim the unsent events before sending, so that no lock is held over the network."""
-    if not (url := repo.setting(OTEL_ENDPOINT)):
-        return
-    with store.writing():
-        batch = events(store, "NOT sent")
-        store.execute("UPDATE events SET sent = 1 WHERE NOT sent")
+def send(url: str, events: Events) -> None:
+    """Count the unsent events as sent beforehand, so that no lock is held over the network."""
+    batch = events.take_unsent()
     try:
         if batch:
             _export(url, batch)
     except BaseException:
-        with store.writing():
-            store.executemany("UPDATE events SET sent = 0 WHERE id = ?", ((e.id,) for e in batch))
+        events.mark_unsent(batch)
         raise

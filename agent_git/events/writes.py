@@ -1,102 +1,59 @@
 """Turns the index's edits into events, and sets a check for each."""
 
-import json
-import os
 import time
-from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable
 
-from agent_git.attribution.evidence import Step
 from agent_git.events import edit_lines
 from agent_git.git.paths import matches
-from agent_git.store.database import Index, unpack
-from agent_git.store.events import Write
-
-_EDITS = "edits LEFT JOIN backdrops USING (call, agent, path)"
-_SAME_FILE = "path = ? AND root = ?"
+from agent_git.store.edits import StoredEdit
+from agent_git.store.events import Events
+from agent_git.store.index import Index
 
 
-def _lines(packed: bytes | None) -> list[int] | None:
-    return None if packed is None else array("I", packed).tolist()
+def _left_by(index: Index, edit: StoredEdit) -> list[int] | None:
+    """The checksums of the whole file as an edit left it, if the log tells."""
+    text = index.edits.text(edit)
+    return (
+        edit_lines.file_after(index.edits.earlier_lines(edit), text.replacements) if text else None
+    )
 
 
-def _steps(body: bytes) -> list[Step]:
-    return [Step(*step) for step in unpack(body)[0]]
+def _had_command_between(index: Index, earlier: StoredEdit, edit: StoredEdit) -> bool:
+    """Say whether an agent's command may have written the file between two edits."""
+    return any(
+        command.time > earlier.time
+        and command.root == edit.root
+        and matches(edit.path, command.pattern)
+        for command in index.possible_edits.between(earlier.time, edit.time)
+    )
 
 
-def next_overwrite(index: Index, write: Write) -> tuple[float, list[int] | None] | None:
-    """When an agent next replaced the whole file, and its lines just before, if known."""
-    own = "SELECT id FROM edits WHERE call = ? AND agent = ? AND path = ?"
-    number = next(iter(index.column(own, write.call, write.agent, write.path)), 1 << 62)
-    later = f"{_SAME_FILE} AND time >= ? AND (time > ? OR id > ?) AND overwrites"
-    row = index.execute(
-        f"SELECT time, before FROM {_EDITS} WHERE {later} ORDER BY time, id LIMIT 1",
-        (write.path, write.root, write.written_at, write.written_at, number),
-    ).fetchone()
-    return (row[0], _lines(row[1])) if row else None
-
-
-def texts(index: Index, write: Write, other: float) -> Iterator[bytes]:
-    """The old and new text of the edits to a file at the time of a write, or at one `other`."""
-    query = f"SELECT body FROM edits WHERE {_SAME_FILE} AND time IN (?, ?) AND body NOTNULL"
-    for body in index.column(query, write.path, write.root, write.written_at, other):
-        for step in _steps(body):
-            yield from (step.before, step.after)
-
-
-def _previous(index: Index, write: Write) -> tuple[float, list[int] | None] | None:
-    """When an agent last wrote the file, and the lines that it left, if known."""
-    earlier = f"{_SAME_FILE} AND time <= ? AND (time < ? OR id < ?)"
-    row = index.execute(
-        f"SELECT time, before, body FROM {_EDITS} WHERE {earlier} ORDER BY time DESC, id DESC",
-        (write.path, write.root, write.written_at, write.written_at, write.id),
-    ).fetchone()
-    if not row:
-        return None
-    then, before, body = row
-    return then, edit_lines.replay(_lines(before), _steps(body)) if body else None
-
-
-def _commanded(index: Index, write: Write, since: float) -> bool:
-    """Say whether an agent's command may have written the file in between."""
-    query = "SELECT DISTINCT pattern FROM touches WHERE time > ? AND time < ? AND root = ?"
-    patterns = index.column(query, since, write.written_at, write.root)
-    return any(matches(os.fsdecode(write.path), os.fsdecode(pattern)) for pattern in patterns)
-
-
-def _measure(index: Index, write: Write) -> tuple[list[edit_lines.Stretch], int | None]:
+def _measure(index: Index, edit: StoredEdit) -> tuple[list[edit_lines.Stretch], int | None]:
     """Return what an edit wrote, and how many lines others had added since the previous one."""
-    query = f"SELECT before, body FROM {_EDITS} WHERE id = ?"
-    packed, body = index.execute(query, (write.id,)).fetchone()
-    before, steps = _lines(packed), _steps(body)
-    then, left = _previous(index, write) or (0, None)
-    by_user = 0 if before == [] else None
-    if before and left is not None:
+    text, before = index.edits.text(edit), index.edits.earlier_lines(edit)
+    replacements = text.replacements if text else []
+    previous = index.edits.previous(edit)
+    left = _left_by(index, previous) if previous else None
+    by_user = 0 if before == [] else None  # nobody has added to a file that is new
+    if before and previous and left is not None:
         count = len(edit_lines.added(left, before))
-        by_user = None if count and _commanded(index, write, then) else count
-    if before is None and steps and steps[0].style == "overwrite":
-        before = left
-    return edit_lines.stretches(before, steps), by_user
+        by_user = None if count and _had_command_between(index, previous, edit) else count
+    if before is None and replacements and replacements[0].style == "overwrite":
+        before = left  # the best guess at what was overwritten
+    return edit_lines.stretches(before, replacements), by_user
 
 
-def record(index: Index, store: Index, edits: list[int], since: float, delay: float) -> None:
-    """Record the edits, by id, that have no event yet. Those from `since` on get a check."""
-    columns = "id, agent, model, conversation, call, root, path, time"
-    for number in edits:
-        row = index.execute(f"SELECT {columns} FROM edits WHERE id = ?", (number,)).fetchone()
-        new = store.execute(
-            "INSERT OR IGNORE INTO writes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row[1:]
-        )
-        if not new.rowcount:
-            continue
-        write = Write._make(row)
-        written, by_user = _measure(index, write)
-        store.execute(
-            "INSERT INTO events (write, lines_by_agent, lines_by_user) VALUES (?, ?, ?)",
-            (new.lastrowid, sum(len(stretch.added) for stretch in written), by_user),
-        )
-        # Some logs round their times down to the second.
-        if write.written_at >= since or write.written_at == since // 1:
-            due = min(write.written_at, time.time()) + delay
-            check = new.lastrowid, due, json.dumps(written)
-            store.execute("INSERT INTO checks VALUES (?, ?, ?)", check)
+def record(
+    index: Index, events: Events, edits: Iterable[StoredEdit], since: float, delay: float
+) -> None:
+    """Record the edits that have no event yet. Those made from `since` on get a check."""
+    with events.writing():
+        for edit in edits:
+            write = events.add_write(edit.call, edit.root, edit.path)
+            if not write:
+                continue
+            written, by_user = _measure(index, edit)
+            events.add_first_event(write, sum(len(stretch.added) for stretch in written), by_user)
+            # Some logs round their times down to the second.
+            if edit.time >= since or edit.time == since // 1:
+                events.add_check(write, min(edit.time, time.time()) + delay, written)

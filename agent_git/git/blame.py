@@ -23,18 +23,36 @@ class Blamed(NamedTuple):
     text: bytes
 
 
-class Blame:
-    """Starts at once, so that git works while the caller does."""
+class RunningBlame:
+    """Starts at once, so that git works while the caller does.
 
-    def __init__(self, repo: GitRepo, commit: str | None, path: str, ranges: Sequence[str]) -> None:
+    Without a commit it blames the working file, for which `contents` can stand in.
+    """
+
+    def __init__(
+        self,
+        repo: GitRepo,
+        commit: str | None,
+        path: str,
+        ranges: Sequence[str],
+        contents: bytes | None,
+    ) -> None:
         self._repo, self._commit, self._path, self._ranges = repo, commit, path, ranges
+        self._contents = contents
         self._process = self._start()
+
+    def close(self) -> None:
+        """Stop git, if its answer was never asked for."""
+        if self._process.returncode is None:
+            self._process.kill()
+            self._process.communicate()
 
     def _start(self, ends: Sequence[str] = (), may_fetch: bool = False) -> "Popen[bytes]":
         """Blame back to the commits `ends`. Left to itself, git fetches each version singly."""
         return self._repo.start(
             *("blame", "--porcelain", "-w", "--no-ignore-revs-file", "--no-textconv"),
             *(f"-L{lines}" for lines in self._ranges),
+            *([] if self._contents is None else ["--contents", "-"]),
             *([self._commit] if self._commit else []),
             *(f"^{end}" for end in ends[:_MAX_ENDS]),
             *("--", self._path),
@@ -42,9 +60,9 @@ class Blame:
         )
 
     def _output(self) -> bytes:
-        repo, tip = self._repo, self._commit or "HEAD"
+        repo, tip, given = self._repo, self._commit or "HEAD", self._contents or b""
         try:
-            return process.finish(self._process)
+            return process.finish(self._process, given)
         except GitError:
             if not repo.is_partial or not repo.commit(tip):
                 raise
@@ -52,14 +70,15 @@ class Blame:
 
         ends = prepare_blame(repo, tip, self._path)
         try:
-            output = process.finish(self._start(ends, may_fetch=True))
+            output = process.finish(self._start(ends, may_fetch=True), given)
         except GitError:  # some other object is missing, so go no further back than the tip
             ends = [tip]
-            output = process.finish(self._start(ends))
+            output = process.finish(self._start(ends), given)
         repo.has_missed_objects |= bool(ends)
         return output
 
     def lines(self) -> list[Blamed]:
+        """Read git's porcelain, which describes a commit only at its first line."""
         found = []
         details: dict[bytes, dict[bytes, bytes]] = {}
         described: dict[bytes, tuple[str | None, str, int, str]] = {}

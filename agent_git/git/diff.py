@@ -5,8 +5,10 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from agent_git.git.repo import GitRepo
+from agent_git.git import process
+from agent_git.git.repo import GitRepo, as_input
 
+Pair = tuple[str, str | None]  # a commit, and the one to compare it with
 _OPTIONS = ("-r", "-p", "-U0", "-w", "-M", "-l1000", "--full-index", "--ignore-submodules")
 
 
@@ -88,15 +90,34 @@ def _parse(output: Iterable[bytes]) -> Iterator[list[FileDiff]]:
     yield files
 
 
-def between(repo: GitRepo, pairs: Sequence[tuple[str, str | None]]) -> Iterator[list[FileDiff]]:
-    """Yield the diff of each (commit, parent), all from one process."""
+def pairs_as_input(pairs: Iterable[Pair]) -> bytes:
+    return as_input(f"{commit} {parent}" if parent else commit for commit, parent in pairs)
+
+
+def between(repo: GitRepo, pairs: Sequence[Pair]) -> Iterator[list[FileDiff]]:
+    """Yield the diff of each pair, all from one process."""
     if pairs:
-        asked = "".join(f"{commit} {parent or ''}".strip() + "\n" for commit, parent in pairs)
         options = ("--stdin", "--always", "--root", *_OPTIONS)
-        output = repo.stream("diff-tree", *options, stdin=asked.encode(), env=repo.without_index)
-        diffs = _parse(output)
-        next(diffs)
+        asked = pairs_as_input(pairs)
+        diffs = _parse(repo.stream("diff-tree", *options, stdin=asked, env=repo.without_index))
+        next(diffs)  # nothing comes before the first commit's id
         yield from diffs
+
+
+def hunks_between(old: bytes, new: bytes) -> list[DiffHunk]:
+    """Diff two texts that are in no commit, exactly as those that are."""
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in (("old", old), ("new", new)):
+            with open(os.path.join(folder, name), "wb") as file:
+                file.write(content)
+        options = ("--no-ext-diff", "--no-textconv", "--no-color", "--inter-hunk-context=0")
+        output = process.run(
+            "diff", "--no-index", "-U0", "-w", *options, "old", "new", cwd=folder, check=False
+        )
+    files = next(_parse(line + b"\n" for line in output.split(b"\n")[:-1]))
+    return files[0].hunks if files else []
 
 
 def uncommitted(repo: GitRepo, staged: bool = False) -> list[FileDiff]:

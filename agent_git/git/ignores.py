@@ -57,9 +57,15 @@ class Ignores:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         for by_rules, with_index in self._checkers.values():
             by_rules.close()
             with_index.close()
+
+    def cover_any(self, top: str, *paths: str | None) -> bool:
+        return any(self.cover(top, path) for path in paths if path)
 
     def cover(self, top: str, path: str) -> bool:
         """Say whether a path is ignored, and not tracked in spite of that."""

@@ -7,10 +7,11 @@ from contextlib import suppress
 
 from agent_git.files import read_text
 from agent_git.git.process import GitError
-from agent_git.git.repo import GitRepo
+from agent_git.git.repo import GitRepo, as_input
 
 LIST_TIPS = ("for-each-ref", "--format=%(objecttype) %(refname) %(objectname)", "refs/notes/")
 _MESSAGE = "chore: update line attribution notes"  # some servers want a conventional subject
+_UNNAMED = "refs/agent-git/unnamed"
 _ATTEMPTS = 30
 _FEW_COMMITS = 50  # for more, listing a whole notes tree is quicker than naming paths in it
 _STALE_LOCK_SECONDS = 2  # git holds a ref's lock for about a millisecond
@@ -21,7 +22,7 @@ class CannotRecord(GitError):
 
 
 def tips(repo: GitRepo) -> dict[str, str]:
-    """Every notes ref. One that a remote has pointed at something else would stop `read`."""
+    """Map every notes ref to its tip. One that names no commit would make `git log` fail."""
     rows = repo.lines(*LIST_TIPS)
     return {ref: tip for kind, ref, tip in (row.split(" ") for row in rows) if kind == "commit"}
 
@@ -68,7 +69,7 @@ def read(
         yield from _read_in_partial_clone(repo, refs, set(commits), to_replace).items()
         return
     shown = [f"--notes={ref}" for ref in refs]
-    asked = "".join(f"{commit}\n" for commit in commits).encode()
+    asked = as_input(commits)
     if not shown or not asked:  # git would show HEAD
         return
     options = ("--ignore-missing", "--stdin", "--no-walk=unsorted")
@@ -97,7 +98,7 @@ def changed(repo: GitRepo, old_tip: str | None, new_tip: str, deleted: bool = Tr
 
 
 def _identity(repo: GitRepo) -> str:
-    """The user's own, since servers may refuse any other."""
+    """Commit as the user, since servers may refuse anyone else."""
     name = os.environ.get("GIT_COMMITTER_NAME") or repo.setting("user.name") or "git-agent"
     email = os.environ.get("GIT_COMMITTER_EMAIL") or repo.setting("user.email") or ""
     plain = str.maketrans("", "", "<>\n")
@@ -106,15 +107,17 @@ def _identity(repo: GitRepo) -> str:
 
 def commit(repo: GitRepo, ref: str | None, tip: str | None, notes: Mapping[str, bytes]) -> str:
     """Put `notes` on top of `tip` and move `ref`, if any, there. Fails if the ref has moved on."""
-    ending = b"" if ref else b"reset refs/agent-git/unnamed\n\n"
-    ref = ref or "refs/agent-git/unnamed"
+    # fast-import commits only to a ref. It does not create one that is reset before the end.
+    ending = b"" if ref else f"reset {_UNNAMED}\n\n".encode()
+    ref = ref or _UNNAMED
     message = (repo.setting("agent.notesmessage") or _MESSAGE).strip() + "\n"
     header = (
         f"commit {ref}\nmark :1\ncommitter {_identity(repo)} {int(time.time())} +0000\n"
         f"data {len(os.fsencode(message))}\n{message}" + (f"from {tip}\n" if tip else "")
     )
     script = [os.fsencode(header)]
-    # Plain paths, because fast-import's own note command loads every note in the ref.
+    # We write plain paths, because fast-import's own note command loads every note in the ref.
+    # Deleting the other depths of folder removes a copy that git itself has written.
     for name, note in notes.items():
         script.append(f"M 100644 inline {name[:2]}/{name[2:]}\ndata {len(note)}\n".encode())
         script.append(note + f"\nD {name}\nD {name[:2]}/{name[2:4]}/{name[4:]}\n".encode())

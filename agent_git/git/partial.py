@@ -8,11 +8,9 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from agent_git.git.diff import FileDiff, unquote
+from agent_git.git.diff import FileDiff, Pair, pairs_as_input, unquote
 from agent_git.git.process import GitError
-from agent_git.git.repo import GitRepo
-
-Pair = tuple[str, str | None]  # a commit, and the one to compare it with
+from agent_git.git.repo import GitRepo, as_input
 
 # As git fetches for itself. The filter brings a tree's subtrees, and no blobs but those named.
 _FETCH = (
@@ -29,10 +27,6 @@ class Gap(NamedTuple):
     files: list[FileDiff] | None  # those that differ, with no lines; None if even that is unknown
 
 
-def _as_input(names: Iterable[str]) -> bytes:
-    return "".join(f"{name}\n" for name in names).encode()
-
-
 def missing(repo: GitRepo, objects: Iterable[str]) -> set[str]:
     """Pick the blobs and trees that this clone lacks."""
     asked = set(objects)
@@ -44,7 +38,7 @@ def missing(repo: GitRepo, objects: Iterable[str]) -> set[str]:
         "--ignore-missing",
         "--missing=allow-any",
     )
-    rows = repo.lines("rev-list", *options, "--stdin", stdin=_as_input(asked)) if asked else []
+    rows = repo.lines("rev-list", *options, "--stdin", stdin=as_input(asked)) if asked else []
     return asked.difference(row.partition(" ")[0] for row in rows)
 
 
@@ -62,7 +56,7 @@ def _fetch(repo: GitRepo, objects: Collection[str], attended: bool = True) -> se
     is_forbidden = os.environ.get("GIT_NO_LAZY_FETCH", "0") not in ("", "0", "false")
     for remote in () if is_forbidden else _promisors(repo):
         if lacking:
-            repo.connect(*_FETCH, "--", remote, attended=attended).communicate(_as_input(lacking))
+            repo.connect(*_FETCH, "--", remote, attended=attended).communicate(as_input(lacking))
             lacking = missing(repo, lacking)
     if lacking:
         repo.may_fetch = False  # we are offline, so do not wait for the remote again
@@ -117,7 +111,7 @@ def _raw_changes(rows: Iterable[bytes]) -> Iterator[tuple[str, list[FileDiff]]]:
 
 def changed_files(repo: GitRepo, pairs: Sequence[Pair]) -> list[list[FileDiff]]:
     """List the files that differ in each pair, which takes their trees and no blob."""
-    asked = _as_input(f"{commit} {parent or ''}".strip() for commit, parent in pairs)
+    asked = pairs_as_input(pairs)
     options = ("--stdin", "--always", "--root", "-r", "--raw", "--no-renames", "--no-abbrev")
     rows = repo.stream("diff-tree", *options, stdin=asked) if pairs else ()
     return [files for _, files in _raw_changes(rows)]
@@ -131,7 +125,7 @@ def prepare_diffs(repo: GitRepo, pairs: Sequence[Pair]) -> dict[Pair, Gap]:
     """Fetch what these diffs need, if we may, and return those that cannot be made."""
     commits = {name for pair in pairs for name in pair if name}
     options = ("--stdin", "--no-walk=unsorted", "--format=%H %T")
-    rows = repo.lines("log", *options, stdin=_as_input(commits)) if commits else []
+    rows = repo.lines("log", *options, stdin=as_input(commits)) if commits else []
     trees = dict(row.split() for row in rows)
     no_trees, gaps = obtain(repo, trees.values()), {}
     for pair in pairs:

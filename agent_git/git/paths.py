@@ -1,7 +1,7 @@
-"""Which paths count towards totals, and which a user asked about."""
+"""Which paths count towards totals."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from agent_git.git.repo import GitRepo
@@ -12,9 +12,14 @@ _LOCK_NAMES = {
     *(".terraform.lock.hcl", "pylock.toml"),
 }
 _ATTRIBUTES = ("agent-git", "linguist-generated", "linguist-vendored")
+_ON, _OFF = {"set", "true"}, {"unset", "false"}
 
 
-def _left_out_by_default(path: str) -> bool:
+def _is_left_out(path: str, attributes: dict[str, str]) -> bool:
+    if attributes["agent-git"] in _ON:
+        return False
+    if attributes["agent-git"] in _OFF or _ON & set(attributes.values()):
+        return True
     name = path.rpartition("/")[2]
     return name.endswith(_LOCK_SUFFIXES) or name in _LOCK_NAMES or "/.agent-trace/" in f"/{path}"
 
@@ -23,7 +28,8 @@ def left_out(repo: GitRepo, paths: Iterable[str]) -> set[str]:
     """Pick the lock files, sidecars and generated paths, unless marked `agent-git`."""
     wanted, known = set(paths), repo.left_out
     if unknown := wanted - known.keys():
-        known |= dict.fromkeys(unknown, False) | dict.fromkeys(_ask_git(repo, unknown), True)
+        found = _ask_git(repo, unknown)
+        known.update((path, path in found) for path in unknown)
     return {path for path in wanted if known[path]}
 
 
@@ -33,20 +39,16 @@ def _ask_git(repo: GitRepo, paths: set[str]) -> set[str]:
     if repo.top:
         output = repo.run(*command, stdin=asked, env=repo.without_index)
     else:
-        import tempfile
+        from agent_git.git.scratch_index import scratch_index
 
-        # A bare repository's attributes are read through a scratch index of HEAD.
-        with tempfile.TemporaryDirectory() as scratch:
-            env = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
-            repo.run("read-tree", "HEAD", env=env, check=False)
-            output = repo.run(*command, "--cached", stdin=asked, env=env)
+        with scratch_index(repo) as git:  # a bare repository's attributes are those in HEAD
+            git("read-tree", "HEAD", check=False)
+            output = git(*command, "--cached", stdin=asked)
     fields = os.fsdecode(output).split("\0")
-    on, off = {"set", "true"}, {"unset", "false"}
-    return {
-        path
-        for path, ours, *theirs in zip(*(fields[i:-1:9] for i in (0, 2, 5, 8)), strict=True)
-        if ours not in on and (ours in off or on & set(theirs) or _left_out_by_default(path))
-    }
+    values: dict[str, dict[str, str]] = {}
+    for path, attribute, value in zip(fields[::3], fields[1::3], fields[2::3], strict=False):
+        values.setdefault(path, {})[attribute] = value
+    return {path for path, attributes in values.items() if _is_left_out(path, attributes)}
 
 
 def matches(path: str, pattern: str) -> bool:
@@ -55,18 +57,3 @@ def matches(path: str, pattern: str) -> bool:
         return True
     is_glob = "*" in pattern or "?" in pattern or "[" in pattern
     return is_glob and (fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*"))
-
-
-def selector(repo: GitRepo, pathspecs: Sequence[str]) -> Callable[[str], bool]:
-    """Read pathspecs from the current folder: paths, globs, `:/top` and `:!excluded`."""
-    wanted: list[str] = []
-    excluded: list[str] = []
-    for spec in pathspecs:
-        magic = next((m for m in (":!", ":^", ":(exclude)") if spec.startswith(m)), "")
-        spec = spec.removeprefix(magic)
-        pattern = spec[2:].rstrip("/") if spec.startswith(":/") else repo.path(spec)
-        (excluded if magic else wanted).append(pattern)
-    return lambda path: (
-        (not wanted or any(matches(path, pattern) for pattern in wanted))
-        and not any(matches(path, pattern) for pattern in excluded)
-    )

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import IO
 
@@ -36,8 +36,11 @@ def start(
     cwd: str | None = None,
     env: Mapping[str, str] | None = None,
     stderr: int = subprocess.PIPE,
+    unset: Collection[str] = (),
 ) -> "subprocess.Popen[bytes]":
-    kept = {name: value for name, value in os.environ.items() if name not in _DROPPED}
+    kept = os.environ.copy()
+    for name in (*_DROPPED, *unset):
+        kept.pop(name, None)
     return subprocess.Popen(
         [*_COMMAND, *args],
         cwd=cwd,

@@ -2,13 +2,17 @@
 
 import os
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from agent_git.files import read_text
 from agent_git.git import process
+from agent_git.git.location import Location
 from agent_git.model import UserError
+
+if TYPE_CHECKING:
+    from agent_git.git.ignores import Ignores
 
 LIST_CONFIG = ("config", "--list", "-z")
 # The user has just answered git's own prompts. A hook fails rather than ask again.
@@ -33,34 +37,36 @@ class Commit(NamedTuple):
     def subject(self) -> str:
         return self.message.partition("\n")[0]
 
+    @property
+    def identity(self) -> tuple[str, int, str]:
+        """What a rebase or a cherry-pick keeps. Commits that share it are copies of each other."""
+        return self.email, self.authored, self.subject
 
-def _signature(line: str) -> tuple[str, str, int]:
-    name, _, rest = line.partition("<")
+
+def _person(field: str) -> tuple[str, str, int]:
+    """Read the name, address and time in a commit's `author` or `committer` line."""
+    name, _, rest = field.partition("<")
     email, _, when = rest.rpartition(">")
     seconds = (when.split() or ["0"])[0]
-    return name.strip(), email, int(seconds) if seconds.isdecimal() and len(seconds) < 12 else 0
+    is_plausible = seconds.isdecimal() and len(seconds) < 12
+    return name.strip(), email, int(seconds) if is_plausible else 0
+
+
+def as_input(names: Iterable[str]) -> bytes:
+    """Write names as git's `--stdin` reads them."""
+    return os.fsencode("".join(f"{name}\n" for name in names))
 
 
 class GitRepo:
-    def __init__(self, folder: str | None = None, git_dir: str | None = None) -> None:
-        """Open the repository at `folder`. `git_dir` overrides the one that a hook inherits."""
-        if folder is not None and not os.path.isdir(folder):
-            raise UserError(f"no such folder: {folder}")
-        asked = ("--git-dir", "--git-common-dir", "--show-prefix", "--show-toplevel")
-        env = {"GIT_DIR": git_dir, "GIT_WORK_TREE": folder or "."} if git_dir else None
-        query = process.start("rev-parse", "--path-format=absolute", *asked, cwd=folder, env=env)
-        # The last answer fails in a bare repository, after the others have been given.
-        output, errors = query.communicate()
-        answers = os.fsdecode(output).split("\n")
-        if len(answers) < 4:
-            cause = errors.decode(errors="replace").partition("\n")[0]
-            raise UserError(cause.removeprefix("fatal: "))
-        if answers[0].startswith("--"):
-            raise UserError("git 2.31 or later is needed")
-        self.git_dir, self.common_dir = map(os.path.realpath, answers[:2])
-        self.prefix = answers[2]
-        self.top = os.path.realpath(answers[3]) if answers[3] else None
-        self.state_dir = os.path.join(self.common_dir, "agent-git")
+    """What git knows of a repository. Answers are remembered, so make a new one for each job."""
+
+    def __init__(self, location: Location) -> None:
+        self.location, self.state_dir = location, location.state_dir
+        self.git_dir, self.common_dir, self.top = (
+            location.git_dir,
+            location.common_dir,
+            location.top,
+        )
         self._cwd = self.top or self.git_dir
         self._env = {"GIT_DIR": self.git_dir} | ({"GIT_WORK_TREE": self.top} if self.top else {})
         self.left_out: dict[str, bool] = {}  # what paths.left_out has learnt
@@ -129,6 +135,14 @@ class GitRepo:
             running.kill()
             running.communicate()
         self._reader, self._begun = None, {}
+        if "ignores" in vars(self):
+            self.ignores.close()
+
+    @cached_property
+    def ignores(self) -> "Ignores":
+        from agent_git.git.ignores import Ignores  # most readers never ask
+
+        return Ignores(self.worktrees)
 
     @cached_property
     def config(self) -> dict[str, list[str]]:
@@ -138,6 +152,9 @@ class GitRepo:
             key, has_value, value = entry.partition("\n")
             values.setdefault(key, []).append(value if has_value else "true")
         return values
+
+    def reload_config(self) -> None:
+        vars(self).pop("config", None)
 
     def setting(self, key: str) -> str | None:
         return self.config[key][-1] if key in self.config else None
@@ -165,7 +182,8 @@ class GitRepo:
         requests.flush()
         header = answers.readline().split()
         if not header:  # some names, such as a missing upstream, make git exit
-            self.close()
+            reader.communicate()
+            self._reader = None
         if len(header) != 3 or not header[2].isdigit():
             return None
         content = answers.read(int(header[2]))
@@ -184,8 +202,8 @@ class GitRepo:
         fields = [line.partition(" ")[::2] for line in head.split("\n")]
         parents = tuple(value for field, value in fields if field == "parent")
         named = dict(fields)
-        committed = _signature(named.get("committer", ""))[2]
-        return Commit(found[0], parents, *_signature(named.get("author", "")), committed, message)
+        _, _, committed = _person(named.get("committer", ""))
+        return Commit(found[0], parents, *_person(named.get("author", "")), committed, message)
 
     def resolve(self, revision: str) -> Commit:
         """Like `commit`, for a revision that the user typed."""
@@ -200,6 +218,11 @@ class GitRepo:
         """List a range's commits, parents first."""
         order = ("--topo-order", "--reverse")
         return self.lines("rev-list", *order, *options, "--end-of-options", *revisions, "--")
+
+    def branch_history(self, *options: str) -> list[str]:
+        """List the commits of every local branch and of HEAD, parents first."""
+        heads = ["HEAD"] if self.commit("HEAD") else []
+        return self.rev_list(*heads, options=(*options, "--branches"))
 
     @cached_property
     def shallow(self) -> frozenset[str]:
@@ -218,15 +241,3 @@ class GitRepo:
             if pointer := read_text(os.path.join(git_dir, "gitdir")).strip("\r\n"):
                 found[git_dir] = os.path.realpath(os.path.join(git_dir, os.path.dirname(pointer)))
         return found | ({self.git_dir: self.top} if self.top else {})
-
-    def path(self, typed: str) -> str:
-        """Turn a path as the user typed it into git's name for it; the root is ''."""
-        if os.path.isabs(typed) and self.top:
-            folder, name = os.path.split(typed)
-            relative = os.path.relpath(os.path.join(os.path.realpath(folder), name), self.top)
-        else:
-            relative = os.path.normpath(os.path.join(self.prefix, typed))
-        relative = relative.replace(os.sep, "/")
-        if os.path.isabs(relative) or relative.partition("/")[0] == "..":
-            raise UserError(f"'{typed}' is outside the repository")
-        return "" if relative == "." else relative

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from agent_git.files import read_text
 from agent_git.git.repo import GitRepo
-from agent_git.install import agent_settings, hook_files, hooks_folder, lfs, managers
+from agent_git.install import hook_files, hooks_folder, lfs, managers
 from agent_git.project import INVITED, Project
-from agent_git.query.health import Check, Unknown, mark_hint, problem
+from agent_git.query.health import Check, problem, remark
 from agent_git.sharing import settings as sharing
 from agent_git.sharing.remote import Remote, default_name, refspec
 from agent_git.sharing.send import has_news
@@ -45,7 +45,7 @@ def _probe(repo: GitRepo, script: str) -> Check:
     except (OSError, subprocess.TimeoutExpired) as error:
         said = str(error)
     if said.endswith("agent: ready"):
-        return Check("hooks", "a trial run of post-commit worked")
+        return remark("hooks", "a trial run of post-commit worked")
     cause = said.rpartition("\n")[2] or "it did nothing"
     return problem("hooks", f"a trial run of post-commit failed: {cause}", _INSTALL)
 
@@ -54,7 +54,7 @@ def _storage(project: Project) -> Iterator[Check]:
     """Say why nothing can be stored. Where git itself cannot write, no commit is being missed."""
     repo = project.repo
     if not os.access(repo.common_dir, os.W_OK):
-        yield Check("hooks", "the repository is read-only here, so no trial run was made")
+        yield remark("hooks", "the repository is read-only here, so no trial run was made")
     elif os.path.isdir(repo.state_dir) and not _is_writable(repo.state_dir):
         folder = shlex.quote(repo.state_dir)
         is_mine = not hasattr(os, "getuid") or _owners(repo.state_dir) == {os.getuid()}
@@ -63,7 +63,7 @@ def _storage(project: Project) -> Iterator[Check]:
     elif shutil.disk_usage(repo.common_dir).free < _FULL_BYTES:
         yield problem("hooks", "the disk is full, so nothing can be recorded", None)
     else:  # some sandboxes refuse writes that the permissions allow
-        yield Check(
+        yield remark(
             "hooks", "this process may not write to the repository, so no trial run was made"
         )
 
@@ -84,7 +84,7 @@ def _owners(folder: str) -> set[int]:
 def _switched_off(repo: GitRepo, hooks: list[str]) -> Iterator[Check]:
     """Name what keeps git from running hooks that are in place."""
     if hooks_folder.is_off_in_this_shell(repo):
-        yield Check(
+        yield remark(
             "hooks",
             "this shell switches git's hooks off; the next hook or command records its commits"
             " and sends the notes of its pushes",
@@ -97,7 +97,8 @@ def _switched_off(repo: GitRepo, hooks: list[str]) -> Iterator[Check]:
 
 def hooks(project: Project) -> Iterator[Check]:
     repo, setting = project.repo, hooks_folder.setting(project.repo)
-    if not project.index.persistent:
+    can_record = project.index.is_persistent or project.is_behind
+    if not can_record:
         yield from _storage(project)
     if setting.runs_no_hooks:
         fix = f"git config --{setting.scope} --unset-all core.hooksPath && {_INSTALL}"
@@ -108,7 +109,7 @@ def hooks(project: Project) -> Iterator[Check]:
     candidates = ("pre-commit", *hook_files.RECORDING_HOOKS, "pre-push")
     staged = [hook for hook in candidates if managers.pre_commit_calls_us(repo, hook)]
     invited = os.path.exists(os.path.join(repo.state_dir, INVITED))
-    if not (project.installed or invited or staged):
+    if not (project.is_installed or invited or staged):
         yield problem("hooks", "not installed, so commits are not recorded", _INSTALL)
         return
     yield from _switched_off(repo, needed)
@@ -117,15 +118,15 @@ def hooks(project: Project) -> Iterator[Check]:
     fix = _INSTALL
     if staged:
         program = managers.pre_commit_command(repo)
-        yield Check("hooks", f"run by {program}: {', '.join(staged)}")
+        yield remark("hooks", f"run by {program}: {', '.join(staged)}")
         missing = [hook for hook in missing if hook != "post-applypatch"]  # it has no such stage
         if "pre-push" not in missing:  # which would need another id in the team's config
             fix = f"{program} install" + "".join(f" -t {hook}" for hook in missing)
     if missing:
         yield problem("hooks", f"missing or replaced in {folder}: {', '.join(missing)}", fix)
     elif not staged:
-        yield Check("hooks", f"installed in {folder}")
-    if project.index.persistent and (script := scripts["post-commit"]):
+        yield remark("hooks", f"installed in {folder}")
+    if can_record and (script := scripts["post-commit"]):
         yield _probe(repo, script)
 
 
@@ -135,11 +136,11 @@ def remotes(project: Project) -> Iterator[Check]:
     named = dict.fromkeys(repo.config.get(sharing.SETTING, ()))
     if not named and managers.pre_commit_calls_us(repo, "pre-push"):
         program = managers.pre_commit_command(repo)
-        yield Check("sharing", f"{program} sends notes to the remote that you push to")
+        yield remark("sharing", f"{program} sends notes to the remote that you push to")
     elif not named:
-        remote = _likely_remote(repo)
+        remote = likely_remote(repo)
         fix = remote and f"{_INSTALL} --share {shlex.quote(remote)}"
-        yield Check("sharing", "off: notes stay in this clone", fix)
+        yield remark("sharing", "off: notes stay in this clone", fix)
     for name in named:
         quoted = shlex.quote(name)
         if name not in sharing.shared(repo):
@@ -150,21 +151,9 @@ def remotes(project: Project) -> Iterator[Check]:
         elif has_news(Remote(repo, name), project.index):
             yield problem("sharing", f"{name} lacks some notes", f"git agent push {quoted}")
         else:
-            yield Check("sharing", f"{name} had all our notes on its commits when last seen")
+            yield remark("sharing", f"{name} had all our notes on its commits when last seen")
 
 
-def hints(project: Project, found: Unknown) -> dict[str, str | None]:
-    """Give each cause of unknown lines a command, where one would help in this repository."""
-    remote = _likely_remote(project.repo)
-    # Where we share, every fetch has brought the notes already.
-    can_fetch = remote and remote not in sharing.shared(project.repo)
-    return {
-        "shell": f"{_INSTALL} --agent-hooks" if agent_settings.lacks_hooks() else None,
-        "unwatched": mark_hint(project, found.example) if found.example else None,
-        "unshared": f"git agent fetch {shlex.quote(remote or '')}" if can_fetch else None,
-    }
-
-
-def _likely_remote(repo: GitRepo) -> str | None:
+def likely_remote(repo: GitRepo) -> str | None:
     names = repo.lines("remote")
     return default_name(repo) if default_name(repo) in names else next(iter(names), None)

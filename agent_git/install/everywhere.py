@@ -6,16 +6,16 @@ from contextlib import suppress
 
 from agent_git.agents import captures, registry
 from agent_git.agents.protocol import Scope
-from agent_git.files import read_text, replace_file
+from agent_git.files import read_text, remove_file, replace_file
 from agent_git.git import process
 from agent_git.git.repo import GitRepo
 from agent_git.git.worktrees import worktree_of
-from agent_git.install import hook_files, installing
+from agent_git.install import hook_files, installing, marker
 from agent_git.install.undo_log import UndoLog
+from agent_git.listener import Listener
 from agent_git.model import Edit, UserError
-from agent_git.progress import track
-from agent_git.project import INSTALLED, INVITED
-from agent_git.store import database
+from agent_git.project import INVITED
+from agent_git.store import index
 
 _SETTING = "init.templateDir"
 _HOOKS = (*hook_files.RECORDING_HOOKS, hook_files.GUARD_HOOK)
@@ -25,7 +25,7 @@ def undo_log() -> UndoLog:
     return UndoLog(os.path.dirname(captures.folder()), "global.json")
 
 
-def logged_repositories() -> list[str]:
+def logged_repositories(listener: Listener) -> list[str]:
     """Find the work trees where agents ran or wrote."""
     places: set[str] = set()
 
@@ -40,7 +40,7 @@ def logged_repositories() -> list[str]:
     for source in map(registry.load, set(registry.present()) - {"agent-trace"}):
         with suppress(OSError):
             logs += [(source, log) for log in source.logs(scope)]
-    for source, log in track(logs, "Looking for repositories"):
+    for source, log in listener.track(logs, "Looking for repositories"):
         with suppress(Exception):  # one unreadable log must hide nothing else
             places.update(f.path for f in source.read(log, {}, scope) if isinstance(f, Edit))
     tops = {worktree_of(place) for place in places if os.path.isabs(place)}
@@ -89,7 +89,7 @@ def invite_future_clones() -> Iterator[str]:
     for name in ("hooks", "agent-git"):
         kept.make_folder(os.path.join(template, name))
     hook_files.add(os.path.realpath(os.path.join(template, "hooks")), _HOOKS)
-    replace_file(os.path.join(template, "agent-git", INVITED), installing.marker_text())
+    replace_file(os.path.join(template, "agent-git", INVITED), marker.text())
     yield f"Future clones get our hooks from {template}."
     if folder := _git_config("--global", "--includes", "--type=path", "core.hooksPath"):
         if os.path.isabs(folder):  # where git looks instead; our hook there sees the invitation
@@ -115,8 +115,7 @@ def stop_inviting() -> Iterator[str]:
     kept = undo_log()
     for template in kept["templates"]:
         hook_files.remove(os.path.realpath(os.path.join(template, "hooks")))
-        with suppress(FileNotFoundError):
-            os.remove(os.path.join(template, "agent-git", INVITED))
+        remove_file(os.path.join(template, "agent-git", INVITED))
     for folder in kept["hooks"]:
         yield from installing.leave(folder, kept.path)
     own = os.path.realpath(_own_template())
@@ -134,15 +133,14 @@ def accept_invitation(repo: GitRepo, just_committed: bool) -> bool:
         return False
     if not undo_log()["templates"]:
         installing.uninstall(repo)
-        database.discard(repo.state_dir)
+        index.discard(repo.state_dir)
         return False
     # git copies the template before it makes `objects`, unless `git init` is run a second time.
     objects = os.path.join(repo.common_dir, "objects", "info")
     if os.path.isdir(objects) and os.stat(invitation).st_mtime_ns <= os.stat(objects).st_mtime_ns:
-        replace_file(os.path.join(repo.state_dir, INSTALLED), installing.marker_text())
-    installing.activate(repo, include_latest=just_committed)
+        replace_file(marker.path(repo), marker.text())
+    marker.write(repo, include_latest=just_committed)
     os.chmod(repo.state_dir, 0o700)
     undo_log().add("repositories", repo.top or repo.git_dir)
-    with suppress(FileNotFoundError):
-        os.remove(invitation)
+    remove_file(invitation)
     return True

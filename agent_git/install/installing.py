@@ -2,57 +2,18 @@
 
 import os
 import re
-import sys
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-import agent_git
 from agent_git.files import read_text, replace_file
 from agent_git.git.repo import GitRepo
-from agent_git.install import hook_files, hooks_folder, lfs, managers
+from agent_git.install import hook_files, hooks_folder, lfs, managers, marker
 from agent_git.install.hook_files import ALL_HOOKS, GUARD_HOOK, RECORDING_HOOKS, SHARING_HOOKS
 from agent_git.install.undo_log import UndoLog
 from agent_git.model import UserError
-from agent_git.project import INSTALLED, INVITED
-from agent_git.record import journal
 from agent_git.sharing.settings import shared
 
 _EXCLUDE_NOTE = "# git-agent-blame"
-
-
-def marker_text() -> str:
-    """Tells the hook script which Python to run, and how to see that we are still in it."""
-    return f"{sys.executable}\n{agent_git.__file__}\n".replace(os.sep, "/")
-
-
-def _spare(repo: GitRepo) -> str:
-    """A copy of the marker, with where recording began, that outlives the state folder."""
-    return os.path.join(repo.common_dir, "info", "agent-git")
-
-
-def _marks(text: str) -> list[str]:
-    return [line for line in text.split("\n") if line.startswith("seen ")]
-
-
-def restore(repo: GitRepo) -> None:
-    """Go on recording after the state folder was deleted or damaged."""
-    if spare := read_text(_spare(repo)):
-        marker = "".join(spare.splitlines(keepends=True)[:2])
-        replace_file(os.path.join(repo.state_dir, INSTALLED), marker)
-        journal.restore(repo, _marks(spare))
-
-
-def activate(repo: GitRepo, include_latest: bool = False) -> None:
-    """Record from now on. Commits made so far are never called human."""
-    marker = os.path.join(repo.state_dir, INSTALLED)
-    os.makedirs(repo.state_dir, 0o700, exist_ok=True)
-    first = os.stat(marker) if os.path.exists(marker) else None
-    start = _marks(read_text(_spare(repo))) if first else journal.start(repo, include_latest)
-    replace_file(marker, marker_text())
-    os.makedirs(os.path.dirname(_spare(repo)), exist_ok=True)
-    replace_file(_spare(repo), marker_text() + "".join(f"{line}\n" for line in start))
-    if first:  # edits get a timed check from the marker's time on
-        os.utime(marker, ns=(first.st_atime_ns, first.st_mtime_ns))
 
 
 def _within(path: str, folder: str | None) -> bool:
@@ -71,7 +32,7 @@ def is_private(repo: GitRepo, folder: str) -> bool:
 def tracked_hooks(repo: GitRepo, folder: str) -> list[str]:
     if not _in_work_tree(repo, folder):
         return []
-    paths = [f":(literal){repo.path(os.path.join(folder, hook))}" for hook in ALL_HOOKS]
+    paths = [f":(literal){repo.location.path(os.path.join(folder, hook))}" for hook in ALL_HOOKS]
     return [name.rpartition("/")[2].rstrip('"') for name in repo.lines("ls-files", "--", *paths)]
 
 
@@ -81,14 +42,14 @@ def _exclude(repo: GitRepo, paths: list[str]) -> None:
     text = read_text(file)
     wanted = re.sub(rf"\n{_EXCLUDE_NOTE}\n.*\n", "", text)
     for path in paths:
-        pattern = re.sub(r"[][*?\\ ]", r"\\\g<0>", repo.path(path))
+        pattern = re.sub(r"[][*?\\ ]", r"\\\g<0>", repo.location.path(path))
         wanted += f"\n{_EXCLUDE_NOTE}\n/{pattern}\n"
     if wanted != text:
         os.makedirs(os.path.dirname(file), exist_ok=True)
         replace_file(file, wanted)
 
 
-def receipt_folders(repo: GitRepo) -> list[str]:
+def written_folders(repo: GitRepo) -> list[str]:
     """The hooks folders that `install` has written to."""
     names = UndoLog(repo.state_dir)["hooks"]
     return [os.path.normpath(os.path.join(repo.common_dir, name)) for name in names]
@@ -149,12 +110,12 @@ def install(repo: GitRepo) -> list[str]:
         undo_log.make_folder(folder)
     else:
         undo_log.add("hooks", folder)
-        join(folder, os.path.join(repo.state_dir, INSTALLED))
+        join(folder, marker.path(repo))
     chained = write_hooks(repo, folder, mine)
     managed = [hook for hook in needed if hook in (*RECORDING_HOOKS, "pre-push")]
     if theirs or managers.uses_lefthook(repo):
         hook_files.add(hooks_folder.for_managers(repo), managed)
-    activate(repo)
+    marker.write(repo)
     lines = [f"Hooks are in {folder}."]
     if chained:
         kept = hook_files.earlier_folder(folder)
@@ -172,29 +133,30 @@ def folder_users(folder: str) -> UndoLog:
     return UndoLog(folder, "agent-git-users.json")
 
 
-def join(folder: str, marker: str) -> None:
-    """Say that a shared folder's hooks are in use for as long as the file `marker` exists."""
+def join(folder: str, user: str) -> None:
+    """Say that a shared folder's hooks are in use for as long as the file `user` exists."""
     users = folder_users(folder)
     users.make_folder(folder)
-    users.add("markers", marker)
+    users.add("markers", user)
 
 
-def leave(folder: str, marker: str, repo: GitRepo | None = None) -> Iterator[str]:
+def leave(folder: str, user: str, repo: GitRepo | None = None) -> Iterator[str]:
     """Take our hooks out of a folder, unless others use them."""
     users = folder_users(folder)
-    if others := [path for path in users["markers"] if path != marker and os.path.exists(path)]:
+    if others := [path for path in users["markers"] if path != user and os.path.exists(path)]:
         users.put("markers", others)
         yield f"The hooks in {folder} stay for other repositories, and do nothing here."
         return
-    for path in _remove_hooks(repo, folder, ALL_HOOKS) if repo else hook_files.remove(folder):
+    edited = _remove_hooks(repo, folder, ALL_HOOKS) if repo else hook_files.remove(folder)
+    for path in edited:
         yield f"{path} stays, as lines were added to it; our part now records nothing."
     users.discard()
 
 
 def _leave_every_folder(repo: GitRepo) -> Iterator[str]:
-    folders = [*receipt_folders(repo), hooks_folder.lasting(repo), hooks_folder.usual(repo)]
+    folders = [*written_folders(repo), hooks_folder.lasting(repo), hooks_folder.usual(repo)]
     for folder in dict.fromkeys(folders):
-        yield from leave(folder, os.path.join(repo.state_dir, INSTALLED), repo)
+        yield from leave(folder, marker.path(repo), repo)
     hook_files.remove(hooks_folder.for_managers(repo))
     with suppress(OSError):
         os.rmdir(hooks_folder.for_managers(repo))
@@ -205,9 +167,7 @@ def uninstall(repo: GitRepo) -> list[str]:
     """Undo what was done to the hooks and the config, and return lines to print."""
     undo_log = UndoLog(repo.state_dir)
     lines = list(_leave_every_folder(repo))
-    for path in (_spare(repo), *(os.path.join(repo.state_dir, n) for n in (INSTALLED, INVITED))):
-        with suppress(FileNotFoundError):
-            os.remove(path)
+    marker.remove(repo)
     for key in undo_log["settings"]:
         repo.run("config", "--local", "--unset-all", key, check=False)
     undo_log.restore_config(config_file(repo))

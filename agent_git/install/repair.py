@@ -11,12 +11,13 @@ from agent_git.files import replace_file
 from agent_git.git.repo import GitRepo
 from agent_git.install import hook_files, hooks_folder, lfs
 from agent_git.install.undo_log import UndoLog
+from agent_git.listener import Listener
 from agent_git.project import INSTALLED, INVITED
 
 # Left in the state folder of each repository that uses a mended hook, which may be a shared one.
 _LFS_WAS_BLOCKED = "lfs-was-blocked"
 _LFS_WARNING = (
-    "agent: warning: our pre-push hook kept Git LFS from uploading, so earlier pushes may have left"
+    "warning: our pre-push hook kept Git LFS from uploading, so earlier pushes may have left"
     " large files behind. The hook is mended; run `git lfs push --all {remote}` to send them."
 )
 
@@ -57,9 +58,8 @@ def _mend(repo: GitRepo, folder: str) -> None:
     if any(os.path.exists(os.path.join(repo.state_dir, name)) for name in (INSTALLED, INVITED)):
         for hook in installing.needed_hooks(repo, folder):
             # A recording hook that has gone in any other way is for `status` to report.
-            is_owed = hook not in hook_files.RECORDING_HOOKS or lfs.wrote(
-                os.path.join(folder, hook)
-            )
+            was_overwritten = lfs.wrote(os.path.join(folder, hook))
+            is_owed = was_overwritten or hook not in hook_files.RECORDING_HOOKS
             if is_owed and not installing.is_left_to_manager(repo, folder, hook):
                 wanted.append(hook)
     installing.write_hooks(repo, folder, [hook for hook in wanted if hook not in left_alone])
@@ -75,7 +75,7 @@ def _warn_of_lfs(repo: GitRepo) -> None:
         os.remove(flag)
 
 
-def repair(repo: GitRepo, suspected: bool = False) -> None:
+def repair(repo: GitRepo, listener: Listener, suspected: bool = False) -> None:
     """Mend the hooks if they need it. With `suspected`, the caller has seen that they may."""
     # Where nothing can be written, as in a sandbox, a later hook or command does the work.
     with suppress(OSError):
@@ -88,4 +88,4 @@ def repair(repo: GitRepo, suspected: bool = False) -> None:
                 hook_files.add(hooks_folder.for_managers(repo), outdated)
             everywhere.update_template()
         _warn_of_lfs(repo)
-        notices.tell(repo.state_dir)
+        notices.tell(repo.state_dir, listener)

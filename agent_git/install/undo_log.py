@@ -4,7 +4,7 @@ import json
 import os
 from contextlib import suppress
 
-from agent_git.files import read_text, replace_file
+from agent_git.files import read_text, remove_file, replace_file
 from agent_git.git import process
 
 
@@ -55,14 +55,12 @@ class UndoLog:
         if old != new or _comments(original) != _comments(read_text(path)):
             return
         if absent:
-            with suppress(FileNotFoundError):
-                os.remove(path)
+            remove_file(path)
         else:
             replace_file(os.path.realpath(path), original, os.stat(path).st_mode & 0o777)
 
     def discard(self) -> None:
-        with suppress(FileNotFoundError, NotADirectoryError):
-            os.remove(self.path)
+        remove_file(self.path)
         for folder in self["made"]:
             with suppress(OSError):
                 os.rmdir(folder)

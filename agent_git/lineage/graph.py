@@ -1,98 +1,82 @@
 """The commit graph in the index, which answers ancestry in logarithmic time."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
 
 from agent_git.git.repo import Commit
-from agent_git.store.database import Index
-
-
-class Node(NamedTuple):
-    id: int  # greater than any ancestor's
-    commit: str
-    parent: int | None  # the first parent
-    jump: int  # a farther first-parent ancestor, as in a skew-binary list
-    depth: int
-    base: bool  # history is not followed into or past this commit
-    merge: tuple[int, ...]  # the other parents
-    author: str
-    email: str
-    authored: int
-    committed: int
-    subject: str
+from agent_git.store.nodes import Node, Nodes
 
 
 class Graph:
-    def __init__(self, index: Index) -> None:
-        self._index = index
-        self._nodes: dict[int, Node] = {}
-        self._ids: dict[str, int] = {}
+    """Remembers each node that it has read, so make a new one if another process has written."""
+
+    def __init__(self, nodes: Nodes) -> None:
+        self._stored = nodes
+        self._by_id: dict[int, Node] = {}
+        self._by_commit: dict[str, Node] = {}
         self._merges: dict[int, list[int]] = {}
 
-    def _remember(self, row: tuple[Any, ...]) -> Node:
-        node = Node._make((*row[:6], tuple(map(int, row[6].split())), *row[7:]))
-        self._nodes[node.id], self._ids[node.commit] = node, node.id
+    def _remember(self, node: Node) -> Node:
+        self._by_id[node.id] = self._by_commit[node.commit] = node
         return node
 
-    def where(self, condition: str, *values: object) -> list[Node]:
-        rows = self._index.execute(f"SELECT * FROM nodes WHERE {condition}", values)
-        return [self._nodes.get(row[0]) or self._remember(row) for row in rows]
-
     def __getitem__(self, node_id: int) -> Node:
-        return self._nodes.get(node_id) or self.where("id = ?", node_id)[0]
+        return self._by_id.get(node_id) or self._remember(self._stored.get(node_id))
 
     def find(self, commit: str) -> Node | None:
-        if commit in self._ids:
-            return self._nodes[self._ids[commit]]
-        return next(iter(self.where("commit_id = ?", commit)), None)
-
-    def abbreviated(self, prefix: str) -> Node | None:
-        found = self.where("commit_id BETWEEN ? AND ? LIMIT 2", prefix, f"{prefix}g")
-        return found[0] if len(found) == 1 else None
+        node = self._by_commit.get(commit) or self._stored.find(commit)
+        return self._remember(node) if node else None
 
     def parent(self, node: Node) -> Node | None:
         return None if node.parent is None else self[node.parent]
 
-    def add(self, commit: Commit, parents: list[Node], base: bool) -> Node:
-        node_id = self._index.column("SELECT IFNULL(MAX(id), 0) + 1 FROM nodes")[0]
-        place: tuple[int | None, int, int] = (None, node_id, 0)
-        if parents:
-            parent = parents[0]
-            over = self[parent.jump]
-            even = parent.depth - over.depth == over.depth - self[over.jump].depth
-            place = (parent.id, over.jump if even else parent.id, parent.depth + 1)
-        others = " ".join(str(other.id) for other in parents[1:])
-        who = commit.author, commit.email, commit.authored, commit.committed, commit.subject
-        row = (node_id, commit.id, *place, base, others, *who)
-        self._index.execute(f"INSERT INTO nodes VALUES ({', '.join('?' * len(row))})", row)
-        node = self._remember(row)
-        brought = self._only_in(parents[1:], parents[0]) if parents[1:] else set()
-        self._index.executemany(
-            "INSERT INTO brought VALUES (?, ?)", ((n, node_id) for n in brought)
+    def _jump_for_child(self, parent: Node) -> int:
+        """Two jumps of equal length merge into one, so any ancestor is a few jumps away."""
+        far = self[parent.jump]
+        are_equal = parent.depth - far.depth == far.depth - self[far.jump].depth
+        return far.jump if are_equal else parent.id
+
+    def add(self, commit: Commit, parents: list[Node], is_base: bool) -> Node:
+        node_id, first = self._stored.next_id(), next(iter(parents), None)
+        node = Node(
+            id=node_id,
+            commit=commit.id,
+            parent=first.id if first else None,
+            jump=self._jump_for_child(first) if first else node_id,
+            depth=first.depth + 1 if first else 0,
+            is_base=is_base,
+            other_parents=tuple(other.id for other in parents[1:]),
+            author=commit.author,
+            email=commit.email,
+            authored=commit.authored,
+            committed=commit.committed,
+            subject=commit.subject,
         )
-        for other in brought:
-            self._merges.pop(other, None)
+        self._stored.add(self._remember(node))
+        if first and node.is_merge:
+            merged = self._history_of(parents[1:], without=first)
+            self._stored.add_merged(node, merged)
+            for other in merged:
+                self._merges.pop(other, None)
         return node
 
-    def _only_in(self, tips: list[Node], other: Node) -> set[int]:
+    def _history_of(self, tips: list[Node], without: Node) -> set[int]:
         found: set[int] = set()
         waiting = list(tips)
         while waiting:
             node = waiting.pop()
-            if node.id not in found and not self.reaches(other, node):
+            if node.id not in found and not self.reaches(without, node):
                 found.add(node.id)
-                waiting += (self[n] for n in (node.parent, *node.merge) if n is not None)
+                waiting += (self[parent] for parent in node.parents)
         return found
 
-    def brought_by(self, merge: Node) -> list[Node]:
+    def merged_by(self, node: Node) -> list[Node]:
         """The commits that a merge adds to its first parent's history."""
-        inside = "id IN (SELECT node FROM brought WHERE merge = ?) ORDER BY id"
-        return self.where(inside, merge.id) if merge.merge else []
+        return self._stored.merged_by(node) if node.is_merge else []
 
     def ancestor_at(self, node: Node, depth: int) -> Node:
         while node.depth > depth and node.parent is not None:
-            over = self[node.jump]
-            node = over if over.depth >= depth else self[node.parent]
+            far = self[node.jump]
+            node = far if far.depth >= depth else self[node.parent]
         return node
 
     def reaches(self, node: Node, ancestor: Node) -> bool:
@@ -101,9 +85,9 @@ class Graph:
             return ancestor.id == node.id
         if self.ancestor_at(node, ancestor.depth).id == ancestor.id:
             return True
+        # Otherwise one of the merges along the first parents must have brought it in.
         if ancestor.id not in self._merges:
-            query = "SELECT merge FROM brought WHERE node = ?"
-            self._merges[ancestor.id] = self._index.column(query, ancestor.id)
+            self._merges[ancestor.id] = self._stored.merges_of(ancestor)
         merges = (self[merge] for merge in self._merges[ancestor.id] if merge <= node.id)
         return any(self.ancestor_at(node, merge.depth).id == merge.id for merge in merges)
 

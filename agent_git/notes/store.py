@@ -6,7 +6,7 @@ from functools import cached_property
 from agent_git.git import notes as git_notes
 from agent_git.git.repo import GitRepo
 from agent_git.notes.format import Note
-from agent_git.store.database import Index
+from agent_git.store.index import Index
 
 REF = "refs/notes/agent-git"
 REMOTES = "refs/notes/remotes/"
@@ -46,10 +46,9 @@ class NoteStore:
             return
         self._content |= dict.fromkeys(missing, b"")
         self._content |= git_notes.read(self._repo, filter(is_ours, self.tips), missing)
-        if self._index.column("SELECT 1 FROM drafts LIMIT 1"):
+        if self._index.drafts.any():
             for commit in missing:
-                draft = self._index.column("SELECT note FROM drafts WHERE commit_id = ?", commit)
-                self._content[commit] += b"".join(draft)
+                self._content[commit] += self._index.drafts.get(commit)
 
     def __getitem__(self, commit: str) -> Note:
         if commit not in self._notes:
@@ -72,24 +71,25 @@ class NoteStore:
     def save(self, only: Container[str] | None = None) -> None:
         """Given `only`, the records of all other commits stay in the index as drafts."""
         unsaved, self._unsaved = self._unsaved, {}
+        drafts = self._index.drafts
         for commit in list(unsaved):
             if only is not None and commit not in only:
-                kept = self._index.column("SELECT note FROM drafts WHERE commit_id = ?", commit)
-                row = commit, union(*kept, unsaved.pop(commit))
-                self._index.execute("INSERT OR REPLACE INTO drafts VALUES (?, ?)", row)
+                drafts.put(commit, union(drafts.get(commit), unsaved.pop(commit)))
         if unsaved:
             self._write(unsaved)
 
     def _write(self, records: Mapping[str, bytes]) -> None:
         def compose(tip: str | None) -> dict[str, bytes]:
-            if tip == self.tips.get(REF) and all(self._content[c] == records[c] for c in records):
-                return dict(records)  # as read a moment ago, these commits have no notes
+            had_no_notes = all(self._content[commit] == records[commit] for commit in records)
+            if had_no_notes and tip == self.tips.get(REF):
+                return dict(records)  # the ref has not moved, so there is nothing to read again
             kept = dict(git_notes.read(self._repo, [REF] if tip else [], records, to_replace=True))
             return {commit: union(kept.get(commit, b""), records[commit]) for commit in records}
 
         before, after = git_notes.update(self._repo, REF, compose)
-        followed = self._index.get("followed")
+        # If nobody else has written meanwhile, the next run need not look at what we wrote.
         if after and before == self.tips.get(REF):
             self.tips[REF] = after
-            if followed is not None and followed.get(REF) == before:
-                self._index.put("followed", followed | {REF: after})
+            seen = self._index.state.seen_notes
+            if seen is not None and seen.get(REF) == before:
+                self._index.state.seen_notes = seen | {REF: after}

@@ -1,1 +1,1 @@
-"""Joins git's answers with notes."""
+"""Questions. Each function syncs as far as its answer needs, and returns a typed result."""

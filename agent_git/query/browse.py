@@ -3,12 +3,14 @@
 import os
 from collections import Counter
 from collections.abc import Mapping
+from itertools import chain, repeat
 from typing import NamedTuple
 
+from agent_git.authorship import Authorship
 from agent_git.git.repo import GitRepo
 from agent_git.model import UNKNOWN, Verdict
-from agent_git.project import Authorship, Project
-from agent_git.query.tree import makeup
+from agent_git.project import Project
+from agent_git.query.tree import tree_counts
 from agent_git.text.lines import split_lines
 
 MAX_FILES = 2000
@@ -34,9 +36,8 @@ def _by_agents(counts: Mapping[Verdict, int]) -> int:
 def _blobs(repo: GitRepo, commit: str) -> dict[str, tuple[str, int]]:
     """Map each file to its blob and its size."""
     found = {}
-    for entry in repo.run(
-        "ls-tree", "-rlz", "--full-tree", commit, check=not repo.is_partial
-    ).split(b"\0")[:-1]:
+    listed = repo.run("ls-tree", "-rlz", "--full-tree", commit, check=not repo.is_partial)
+    for entry in listed.split(b"\0")[:-1]:
         about, _, path = entry.partition(b"\t")
         _, _, blob, size = about.split()
         if size.isdigit():
@@ -45,14 +46,14 @@ def _blobs(repo: GitRepo, commit: str) -> dict[str, tuple[str, int]]:
 
 
 def listing(
-    project: Project, tip: str, added: Mapping[str, Counter[Verdict]], part: float, code: bool
+    project: Project, tip: str, added: Mapping[str, Counter[Verdict]], part: float, with_text: bool
 ) -> Listing:
     """Fill this `part` of the limits, starting with the files that agents `added` most to."""
-    tree = {path: Counter(dict(rows)) for path, rows in makeup(project, tip).items()}
+    tree = {path: Counter(dict(rows)) for path, rows in tree_counts(project, tip).items()}
     paths = sorted(tree, key=lambda p: (-_by_agents(added.get(p, {})), -_by_agents(tree[p]), p))
     paths = paths[: int(MAX_FILES * part)]
     room, texts = MAX_BYTES * part, {}
-    blobs = _blobs(project.repo, tip) if code else {}
+    blobs = _blobs(project.repo, tip) if with_text else {}
     for path in filter(blobs.__contains__, paths):
         blob, size = blobs[path]
         if size <= min(room, MAX_FILE_BYTES):
@@ -64,6 +65,7 @@ def listing(
     files = []
     for path in paths:
         text = texts.get(path, [])
-        verdicts = [*map(authorship.verdict, origins.get(path, ())), *[UNKNOWN] * len(text)]
+        # Lines past the last origin are older than the history that we follow.
+        verdicts = chain(map(authorship.verdict, origins.get(path, ())), repeat(UNKNOWN))
         files.append(File(path, tree[path], list(zip(text, verdicts, strict=False))))
     return Listing(files, len(tree))

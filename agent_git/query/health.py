@@ -3,62 +3,51 @@
 import os
 import shlex
 import time
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 from agent_git.agents import registry, sidecars
 from agent_git.formats.agent_trace import documents as trace_json
-from agent_git.git.paths import left_out
-from agent_git.lineage.graph import Node
-from agent_git.model import UNKNOWN
+from agent_git.model import Skip
 from agent_git.project import Project
-from agent_git.query.counts import counted
-from agent_git.text.ranges import spans
+from agent_git.results import Result
+from agent_git.text.words import plural
 
 _MAX_SIDECARS = 200
 _MAX_RECORDS = 200  # validated in each, besides those that were skipped
 _MAX_LISTED = 10
-_EDITS = "SELECT agent, COUNT(*), MAX(time) FROM edits GROUP BY agent"
-
-_CAUSES = {
-    "shell": "committed here, where a shell command or a copied commit left the author unclear",
-    "unwatched": "committed by you before installing or in another clone, and in no log",
-    "unshared": "in other people's commits that have no note",
-    "theirs": "unknown in the notes of other people's commits",
-}
+_MAX_FAULTS = 3
+_SIDECARS = "agent-trace"  # their name among the sources
 
 
-class Check(NamedTuple):
+class Check(Result):
     area: str
     message: str
-    fix: str | None = None
-    problem: bool = False
+    fix: str | None  # a command
+    problem: bool
+
+
+def remark(area: str, message: str, fix: str | None = None) -> Check:
+    return Check(area=area, message=message, fix=fix, problem=False)
 
 
 def problem(area: str, message: str, fix: str | None) -> Check:
-    return Check(area, message, fix, True)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return Check(area=area, message=message, fix=fix, problem=True)
 
 
 def logs(project: Project) -> Iterator[Check]:
-    index, present = project.index, registry.present()
-    edits = {row[0]: row[1:] for row in index.execute(_EDITS)}
+    present, edits = registry.present(), project.index.edits.by_agent()
     for source in present:
-        query = "SELECT COUNT(*), TOTAL(relevant) FROM logs WHERE source = ?"
-        total, ours = index.execute(query, (source,)).fetchone()
+        total, ours = project.index.logs.count(source)
         if total or source in registry.AGENTS:
-            noun = "sidecar" if source == "agent-trace" else "log"
-            message = f"{source}: {int(ours):,} of {_count(total, noun)} about this repository"
+            noun = "sidecar" if source == _SIDECARS else "log"
+            message = f"{source}: {ours:,} of {plural(total, noun)} about this repository"
             if source in edits:
-                latest = time.strftime("%Y-%m-%d %H:%M", time.localtime(edits[source][1]))
-                message += f"; {_count(edits[source][0], 'edit')}, the last at {latest}"
-            yield Check("logs", message)
+                count, latest = edits[source]
+                when = time.strftime("%Y-%m-%d %H:%M", time.localtime(latest))
+                message += f"; {plural(count, 'edit')}, the last at {when}"
+            yield remark("logs", message)
     if absent := [agent for agent in registry.AGENTS if agent not in present]:
-        yield Check("logs", f"not on this machine: {', '.join(absent)}")
+        yield remark("logs", f"not on this machine: {', '.join(absent)}")
 
 
 def _schema_faults(log: str, skipped_rows: set[int]) -> Iterator[tuple[int, str]]:
@@ -79,103 +68,62 @@ def _schema_faults(log: str, skipped_rows: set[int]) -> Iterator[tuple[int, str]
 def _listed(checks: list[Check]) -> list[Check]:
     if len(checks) <= _MAX_LISTED:
         return checks
-    more = Check(checks[0].area, f"and {len(checks) - _MAX_LISTED:,} more like these")
+    more = remark(checks[0].area, f"and {len(checks) - _MAX_LISTED:,} more like these")
     return [*checks[:_MAX_LISTED], more]
+
+
+def _skipped(log: str, skips: Sequence[Skip], is_sidecar: bool) -> Iterator[Check]:
+    """Yield a problem for each reason, at the first row that has it."""
+    rows_by_reason: dict[str, list[int]] = {}
+    for skip in skips:
+        rows_by_reason.setdefault(skip.reason, []).append(skip.row or 0)
+    faults = list(_schema_faults(log, {skip.row or 0 for skip in skips})) if is_sidecar else []
+    for reason, (first, *others) in rows_by_reason.items():
+        place = f"{log}:{first}" if first else log
+        if others:
+            place += f" (and {plural(len(others), 'more row')})"
+        causes = [reason, *[fault for row, fault in faults if row == first][:_MAX_FAULTS]]
+        message = f"skipped {place}: {'; '.join(causes)}"
+        if is_sidecar:
+            mend = f"$(git var GIT_EDITOR) {shlex.quote(log)} && git agent backfill"
+            yield problem("records", message, mend)
+        else:
+            advice = "if the agent's format has changed, a later version of ours may read it"
+            yield problem("records", f"{message}; {advice}", None)
+
+
+def _read_leniently(sidecar: str) -> Iterator[Check]:
+    if faults := list(_schema_faults(sidecar, set())):
+        first, _ = faults[0]
+        causes = "; ".join(fault for row, fault in faults[:_MAX_FAULTS] if row == first)
+        yield remark("records", f"read leniently: {sidecar}:{first}: {causes}")
 
 
 def records(project: Project) -> Iterator[Check]:
     """List what was skipped, and then sidecars that were read although they are not strict."""
-    skips: dict[bytes, dict[str, list[int]]] = {}
-    for log, row, reason in project.index.execute("SELECT * FROM skips ORDER BY log, row"):
-        skips.setdefault(log, {}).setdefault(reason, []).append(row)
-    query = "SELECT path FROM logs WHERE source = 'agent-trace' AND relevant"
-    sidecars = sorted(project.index.column(query), key=lambda log: log not in skips)
-    skipped, loose, checked = [], [], set(sidecars[:_MAX_SIDECARS])
-    for log in dict.fromkeys([*skips, *sidecars[:_MAX_SIDECARS]]):
-        name, reasons = os.fsdecode(log), skips.get(log, {})
-        rows = {row for rows in reasons.values() for row in rows}
-        found = list(_schema_faults(name, rows)) if log in checked else []
-        for reason, at in reasons.items() if os.path.exists(name) else ():
-            fields = "".join([f"; {fault}" for row, fault in found if row == at[0]][:3])
-            more = f" (and {_count(len(at) - 1, 'more row')})" * (len(at) > 1)
-            message = f"skipped {name}{f':{at[0]}' * bool(at[0])}{more}: {reason}{fields}"
-            if log in checked:
-                mend = f"$(git var GIT_EDITOR) {shlex.quote(name)} && git agent backfill"
-                skipped.append(problem("records", message, mend))
-            else:
-                advice = "if the agent's format has changed, a later version of ours may read it"
-                skipped.append(problem("records", f"{message}; {advice}", None))
-        if found and not reasons:
-            faults = "; ".join(fault for row, fault in found[:3] if row == found[0][0])
-            loose.append(Check("records", f"read leniently: {name}:{found[0][0]}: {faults}"))
-    yield from _listed(skipped) or [Check("records", "none skipped")]
-    yield from _listed(loose)
+    skips = project.index.logs.skips()
+    relevant = sorted(project.index.logs.relevant(_SIDECARS), key=lambda log: log not in skips)
+    validated = relevant[:_MAX_SIDECARS]
+    existing = filter(os.path.exists, skips)
+    skipped = [check for log in existing for check in _skipped(log, skips[log], log in validated)]
+    yield from _listed(skipped) or [remark("records", "none skipped")]
+    yield from _listed([c for log in validated if log not in skips for c in _read_leniently(log)])
+
+
+def _unreadable_note(commit: str, count: int) -> Check:
+    message = f"{plural(count, 'line')} of the note on {commit[:12]} cannot be read"
+    show = f"git log -1 --notes='refs/notes/*agent-git' {commit[:12]}  # shows the note"
+    return problem("notes", f"{message}: damaged, or from a later version", show)
 
 
 def notes(project: Project, commits: Sequence[str]) -> Iterator[Check]:
     project.notes.load(commits)
     noted = sum(bool(project.notes[commit]) for commit in commits)
-    drafts = "" if project.installed else ", or a draft of one"
-    yield Check("notes", f"{noted:,} of the last {_count(len(commits), 'commit')} have one{drafts}")
-    yield from _listed(
-        [
-            problem(
-                "notes",
-                f"{_count(count, 'line')} of the note on {commit[:12]} cannot be read:"
-                " damaged, or from a later version",
-                f"git log -1 --notes='refs/notes/*agent-git' {commit[:12]}  # shows the note",
-            )
-            for commit in commits
-            if (count := project.notes[commit].skipped)
-        ]
+    drafts = "" if project.is_installed else ", or a draft of one"
+    yield remark(
+        "notes", f"{noted:,} of the last {plural(len(commits), 'commit')} have one{drafts}"
     )
+    skipped = {commit: project.notes[commit].skipped for commit in commits}
+    yield from _listed([_unreadable_note(commit, n) for commit, n in skipped.items() if n])
     if project.repo.shallow:
         yield problem("notes", "this clone is shallow", "git fetch --unshallow")
-
-
-class Unknown(NamedTuple):
-    total: int  # of the lines that the commits added
-    causes: Counter[str]
-    example: Node | None  # the latest commit with lines that are unknown for being `unwatched`
-
-
-def unknown_lines(project: Project, commits: Sequence[str]) -> Unknown:
-    mine = project.own_emails
-    total, causes, example = 0, Counter[str](), None
-    for commit in counted(project, commits):
-        total += sum(count for _, _, count in commit.lines)
-        if project.index.column("SELECT 1 FROM made WHERE commit_id = ?", commit.node.commit):
-            cause = "shell"
-        elif commit.node.email.lower() in mine:
-            cause = "unwatched"
-        else:
-            cause = "theirs" if commit.noted else "unshared"
-        count = sum(n for _, verdict, n in commit.lines if verdict.kind == "unknown")
-        causes[cause] += count
-        if count and cause == "unwatched":
-            example = commit.node
-    return Unknown(total, +causes, example)
-
-
-def mark_hint(project: Project, node: Node) -> str | None:
-    """Offer to mark one run of a commit's unknown lines, and so no line that has evidence."""
-    for version in project.ledger.versions(node):
-        new = version.detail.new_lines
-        noted = project.notes[node.commit].lines(version.path, max(new, default=0) + 1)
-        runs = spans(line for line in new if noted[line] in (None, UNKNOWN))
-        if runs and not left_out(project.repo, [version.path]):
-            start, end = max(runs, key=lambda run: run[1] - run[0])
-            path = os.path.relpath(version.path, project.repo.prefix or ".")
-            place = shlex.quote(f"{'./' if path.startswith('-') else ''}{path}:{start + 1}-{end}")
-            return f"git agent mark human --rev {node.commit[:12]} {place}  # if you wrote these"
-    return None
-
-
-def unknown(found: Unknown, hints: Mapping[str, str | None]) -> Iterator[Check]:
-    """`hints` has, for each cause, the command that would help in this repository."""
-    total, causes, _ = found
-    yield Check("unknown", f"{causes.total():,} of {_count(total, 'line')} that they added")
-    for cause, count in causes.most_common():
-        yield Check(
-            "unknown", f"{count:,} ({count / total:.1%}) {_CAUSES[cause]}", hints.get(cause)
-        )

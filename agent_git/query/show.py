@@ -1,55 +1,114 @@
 """A commit's diff, with the author of each line that it added."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from agent_git.authorship import Authorship
 from agent_git.git import diff
 from agent_git.git.blame import Blamed
 from agent_git.git.paths import left_out
 from agent_git.git.repo import Commit
-from agent_git.project import Authorship, Project
-from agent_git.query.blame import Line
+from agent_git.model import UserError
+from agent_git.project import Project
+from agent_git.query.blame import Line, LineDetails, as_lines
+from agent_git.query.filters import path_filter
+from agent_git.results import Answer, Result
+from agent_git.store.nodes import Node
+from agent_git.sync import Wanted, sync
+from agent_git.text.lines import split_lines
 
 
-class ShownFile(NamedTuple):
+class AddedLine(Line):
+    carried: bool  # moved or reformatted, so not new
+
+
+class FileDetails(NamedTuple):
     diff: diff.FileDiff
-    lines: dict[int, Line]  # the added ones, by number from 0
-    new: set[int]  # those that are not carried
+    text: list[bytes]  # the whole file after the commit
+
+
+class ShownFile(Result):
+    path: str
     left_out: bool
-
-    @property
-    def path(self) -> str:
-        return self.diff.path or self.diff.old_path or ""
+    lines: list[AddedLine]
+    details: FileDetails
 
 
-def show(project: Project, commit: Commit, selected: Callable[[str], bool]) -> list[ShownFile]:
-    """Catch up first. A merge keeps only what no parent has; a shallow boundary has no diff."""
-    node = project.graph.find(commit.id)
-    if not node or node.base or project.ledger.is_gap(node):
-        return []
+class ShowDetails(NamedTuple):
+    commit: Commit
+    is_boundary: bool  # of a shallow clone, so it has no diff
+    files: list[ShownFile]  # also those with no added lines
+
+
+class Show(Answer):
+    commit: str
+    files: list[ShownFile]
+    details: ShowDetails
+
+
+def _diffs(project: Project, commit: Commit, pathspecs: Sequence[str]) -> list[diff.FileDiff]:
     (files,) = diff.between(project.repo, [(commit.id, next(iter(commit.parents), None))])
-    files = [f for f in files if any(path and selected(path) for path in (f.path, f.old_path))]
-    versions = {version.path: version for version in project.ledger.versions(node) if version.blob}
-    origins = {path: project.ledger.origins_of(version.id) for path, version in versions.items()}
-    added = []
-    for file in files:
-        new = set(versions[file.path].detail.new_lines if file.path in versions else ())
-        rows = (row for hunk in file.hunks for row in enumerate(hunk.added, hunk.new_start))
-        texts = {line: text for line, text in rows if line in new or not node.merge}
-        if texts or not node.merge:
-            added.append((file, file.path or file.old_path or "", new, texts))
-    authorship = Authorship(project)
-    authorship.prepare(origins[path][line] for _, path, _, texts in added for line in texts)
-    ignored = left_out(project.repo, (path for _, path, _, _ in added))
+    names = {file: {path for path in (file.path, file.old_path) if path} for file in files}
+    is_selected = path_filter(project.repo, pathspecs, lambda: set[str]().union(*names.values()))
+    return [file for file in files if any(map(is_selected, names[file]))]
 
-    def attributed(path: str, line: int, text: bytes) -> Line:
+
+def _files(
+    project: Project, commit: Commit, node: Node, pathspecs: Sequence[str]
+) -> list[ShownFile]:
+    diffs, authorship = _diffs(project, commit, pathspecs), Authorship(project)
+    paths = {file: file.path or file.old_path or "" for file in diffs}
+    versions = {
+        version.path: version for version in project.index.versions.of(node) if version.blob
+    }
+    origins = {path: project.ledger.origins_of(version.id) for path, version in versions.items()}
+    new = {path: set(version.changes.new_lines) for path, version in versions.items()}
+    added: dict[diff.FileDiff, dict[int, bytes]] = {}
+    for file, path in paths.items():
+        rows = (row for hunk in file.hunks for row in enumerate(hunk.added, hunk.new_start))
+        # A merge keeps only the lines that no parent has.
+        texts = {line: text for line, text in rows if not node.is_merge or line in new[path]}
+        if texts or not node.is_merge:
+            added[file] = texts
+    authorship.prepare(
+        origins[paths[file]][line] for file, texts in added.items() for line in texts
+    )
+    ignored = left_out(project.repo, (paths[file] for file in added))
+
+    def details(path: str, line: int, text: bytes) -> LineDetails:
         origin = origins[path][line]
         blamed = Blamed(line, commit.id, commit.author, commit.authored, path, line, text)
-        return Line(
+        return LineDetails(
             blamed, authorship.verdict(origin), authorship.place(origin) if origin else None
         )
 
-    return [
-        ShownFile(file, {n: attributed(path, n, t) for n, t in texts.items()}, new, path in ignored)
-        for file, path, new, texts in added
-    ]
+    def shown(file: diff.FileDiff, path: str) -> ShownFile:
+        lines = as_lines([details(path, line, text) for line, text in added[file].items()])
+        return ShownFile(
+            path=path,
+            left_out=path in ignored,
+            lines=[
+                AddedLine(**vars(each), carried=each.line - 1 not in new[path]) for each in lines
+            ],
+            details=FileDetails(
+                file, split_lines(project.repo.blob(file.blob)) if file.hunks else []
+            ),
+        )
+
+    return [shown(file, paths[file]) for file in added]
+
+
+def show(project: Project, revision: str, pathspecs: Sequence[str]) -> Show:
+    repo = project.repo
+    if ".." in revision and not repo.commit(revision):
+        raise UserError("show takes one commit; for a range, use `git agent report` or `stats`")
+    commit = repo.resolve(revision)
+    sync(project, Wanted(tips=[commit], since=commit.committed))
+    node, files = project.graph.find(commit.id), []
+    if node and not node.is_base and not project.index.nodes.is_gap(node):
+        files = _files(project, commit, node, pathspecs)
+    return Show(
+        commit=commit.id,
+        files=[file for file in files if file.lines],
+        details=ShowDetails(commit, commit.id in repo.shallow, files),
+    )

@@ -6,16 +6,10 @@ from typing import NamedTuple
 
 from agent_git.agents import registry
 from agent_git.model import Message
-from agent_git.store.database import Index
+from agent_git.store.index import Index
+from agent_git.store.logs import ConversationLog
 
 Key = tuple[str, str]  # agent, and the conversation's id
-
-
-class Log(NamedTuple):
-    source: str
-    path: str
-    stamp: str
-    time: float
 
 
 class Usage(NamedTuple):
@@ -28,15 +22,10 @@ class Usage(NamedTuple):
 class Transcripts:
     def __init__(self, index: Index) -> None:
         self._index = index
-        self.logs: dict[Key, list[Log]] = {}
-        query = (
-            "SELECT agent, id, source, log, stamp, time FROM conversations"
-            " JOIN logs ON log = path ORDER BY LENGTH(log), log"  # a subagent's lies deeper
-        )
-        for agent, name, source, log, stamp, time in index.execute(query):
-            if os.path.exists(log):  # agents delete old logs
-                found = Log(source, os.fsdecode(log), stamp, time)
-                self.logs.setdefault((agent, name), []).append(found)
+        self.logs: dict[Key, list[ConversationLog]] = {}
+        for log in index.logs.conversations():
+            if os.path.exists(log.path):  # agents delete old logs
+                self.logs.setdefault((log.agent, log.conversation), []).append(log)
 
     def _threads(self, key: Key) -> Iterator[Iterator[Message]]:
         for log in self.logs.get(key, ()):
@@ -47,33 +36,38 @@ class Transcripts:
         merged: list[tuple[float, Message]] = []
         seen: set[object] = set()
         for thread in self._threads(key):
-            told, clock = set[object](), 0.0
+            in_thread, clock = set[object](), 0.0
             for message in thread:
                 clock = max(clock, message.time or 0)  # each log keeps its own order
                 identity = message.call_id or (message.role, message.text, message.time)
-                told.add(identity)
+                in_thread.add(identity)
                 if identity not in seen:
                     merged.append((clock, message))
-            seen |= told
+            seen |= in_thread
         return [message for _, message in sorted(merged, key=lambda pair: pair[0])]
 
     def opening(self, key: Key) -> str | None:
         """The first prompt, for which little of a log need be read."""
         return next((m.text for t in self._threads(key) for m in t if _is_prompt(m)), None)
 
+    def _count(self, key: Key) -> Usage:
+        turns = self.messages(key)
+        return Usage(
+            began=next((turn.time for turn in turns if turn.time), None),
+            prompts=sum(map(_is_prompt, turns)),
+            input_tokens=sum(turn.input_tokens for turn in turns),
+            output_tokens=sum(turn.output_tokens for turn in turns),
+        )
+
     def usage(self, keys: Iterable[Key]) -> dict[Key, Usage]:
         """Counting reads whole logs, so the numbers are kept until a log changes."""
-        kept, found = self._index.get("usage", {}), {}
+        kept, found = self._index.state.usage, {}
         for key in keys:
             stamps = [log.stamp for log in self.logs.get(key, ())]
-            if key not in kept or kept[key][0] != stamps:
-                turns = self.messages(key)
-                began = next((turn.time for turn in turns if turn.time), None)
-                tokens = sum(t.input_tokens for t in turns), sum(t.output_tokens for t in turns)
-                kept[key] = stamps, (began, sum(map(_is_prompt, turns)), *tokens)
-            found[key] = Usage._make(kept[key][1])
-        with self._index.writing():
-            self._index.put("usage", kept)
+            kept_stamps, numbers = kept.get(key, (None, ()))
+            found[key] = Usage._make(numbers) if kept_stamps == stamps else self._count(key)
+            kept[key] = stamps, tuple(found[key])
+        self._index.state.usage = kept
         return found
 
     def _parent(self, key: Key) -> Key | None:
@@ -89,15 +83,17 @@ class Transcripts:
             time = next((turn.time for turn in self.messages(key) if turn.time), time)
             key, call = parent, None
             visited.add(key)
-        prompts, before_call = list[Message](), None
+        prompts: list[Message] = []
+        before_call = None
         for thread in map(list, self._threads(key)):
             prompts += filter(_is_prompt, thread)
-            at = next((n for n, m in enumerate(thread) if call and m.call_id == call), None)
-            if at is not None:
-                if typed := list(filter(_is_prompt, thread[:at])):
-                    before_call = typed[-1]
-                else:
-                    time, call, before_call = thread[0].time or time, None, None
+            at = next((n for n, turn in enumerate(thread) if call and turn.call_id == call), None)
+            if at is None:
+                continue
+            if typed := list(filter(_is_prompt, thread[:at])):
+                before_call = typed[-1]
+            else:  # this log is a subagent's, in which nobody types
+                time, call, before_call = thread[0].time or time, None, None
         earlier = [prompt for prompt in prompts if prompt.time and prompt.time <= time]
         return before_call or max(reversed(earlier), key=lambda p: p.time or 0, default=None)
 

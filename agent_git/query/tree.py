@@ -4,14 +4,14 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 
+from agent_git.authorship import Authorship
 from agent_git.git.paths import left_out
 from agent_git.git.repo import GitRepo
 from agent_git.model import UNKNOWN, Verdict
-from agent_git.progress import track
-from agent_git.project import Authorship, Project
+from agent_git.project import Project
 from agent_git.text.lines import split_lines
 
-Makeup = dict[str, list[tuple[Verdict, int]]]
+TreeCounts = dict[str, list[tuple[Verdict, int]]]
 _BATCH = 2000  # files whose origins and notes are held in memory together
 
 
@@ -49,9 +49,13 @@ def _lengths(repo: GitRepo, commit: str) -> Iterator[tuple[str, int]]:
             yield os.fsdecode(path), int(length)
 
 
-def _measure(project: Project, commit: str) -> Makeup:
-    node, files, found = project.graph.find(commit), list(_lengths(project.repo, commit)), Makeup()
-    for start in track(range(0, len(files), _BATCH), "Reading the tree"):
+def _measure(project: Project, commit: str) -> TreeCounts:
+    node, files, found = (
+        project.graph.find(commit),
+        list(_lengths(project.repo, commit)),
+        TreeCounts(),
+    )
+    for start in project.listener.track(range(0, len(files), _BATCH), "Reading the tree"):
         batch, authorship = files[start : start + _BATCH], Authorship(project)
         tracked = [project.ledger.origins(node, path)[:length] for path, length in batch]
         authorship.prepare(origin for origins in tracked for origin in origins)
@@ -62,26 +66,27 @@ def _measure(project: Project, commit: str) -> Makeup:
     return found
 
 
-def makeup(project: Project, commit: str) -> Makeup:
-    """Count each text file's lines by verdict, less left-out paths. Catch up with `commit` first.
+def _kept_or_measured(project: Project, commit: str) -> TreeCounts:
+    """The latest answer is kept until the commit, a note or the reach of the ledger changes."""
+    index, state = project.index, project.index.state
+    stamp = commit, state.seen_notes, index.drafts.stamp(), state.floor, state.shallow
+    kept_stamp, kept = state.tree_counts or (None, None)
+    # Each verdict is stored once, and files name it by its number.
+    if kept and kept_stamp == stamp:
+        plain_verdicts, numbered = kept
+        verdicts = [Verdict._make(each) for each in plain_verdicts]
+        return {path: [(verdicts[v], n) for v, n in rows] for path, rows in numbered.items()}
+    files = _measure(project, commit)
+    if not project.lacks_objects:
+        verdicts = list({verdict for rows in files.values() for verdict, _ in rows})
+        numbers = {verdict: number for number, verdict in enumerate(verdicts)}
+        numbered = {path: [(numbers[v], n) for v, n in rows] for path, rows in files.items()}
+        state.tree_counts = stamp, (list(map(tuple, verdicts)), numbered)
+    return files
 
-    The latest answer is kept until the commit, a note or the reach of the ledger changes.
-    """
-    index = project.index
-    drafts = index.execute("SELECT COUNT(*), TOTAL(LENGTH(note)) FROM drafts").fetchone()
-    key = commit, index.get("followed"), drafts, index.get("floor"), index.get("shallow")
-    kept_key, kept = index.get("tree", (None, None))
-    if kept_key == key:
-        verdicts = [Verdict._make(verdict) for verdict in kept[0]]
-        files = {path: [(verdicts[v], n) for v, n in rows] for path, rows in kept[1].items()}
-    else:
-        files, numbers = _measure(project, commit), dict[tuple[object, ...], int]()
-        numbered = {
-            path: [(numbers.setdefault(tuple(v), len(numbers)), n) for v, n in rows]
-            for path, rows in files.items()
-        }
-        if not project.lacks_objects:
-            with index.writing():
-                index.put("tree", (key, (list(numbers), numbered)))
+
+def tree_counts(project: Project, commit: str) -> TreeCounts:
+    """Count each text file's lines by verdict, less left-out paths. Sync with `commit` first."""
+    files = _kept_or_measured(project, commit)
     ignored = left_out(project.repo, files)
     return {path: rows for path, rows in files.items() if path not in ignored}

@@ -1,103 +1,129 @@
-"""The edit that wrote a line, and the prompt that led to it."""
+"""Why a line has its verdict: the rule, the edit that wrote it, and the prompt that led to that."""
 
-import os
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agent_git.attribution.evidence import Step
-from agent_git.files import read_working_file
+from agent_git.authorship import Place
 from agent_git.git.repo import Commit
-from agent_git.model import Message
+from agent_git.model import Message, Rule, UserError, logged_id
 from agent_git.project import Project
-from agent_git.query.blame import Line
-from agent_git.query.transcripts import Transcripts
-from agent_git.store.database import unpack
-from agent_git.text.align import align
-from agent_git.text.keys import SHORT, keys
-from agent_git.text.lines import split_lines
-from agent_git.text.similarity import similarity
+from agent_git.query.blame import File, LineDetails, line_details
+from agent_git.query.find_edit import SoughtLine, find_edit
+from agent_git.query.transcripts import Key, Transcripts
+from agent_git.record.circumstances import Inquiry, Request
+from agent_git.record.commit_to_examine import ROUNDING, CommitToExamine
+from agent_git.record.examine import examine
+from agent_git.results import Answer, Attributed, Result, described, iso
+from agent_git.text.keys import text_keys
+from agent_git.text.lines import shown
 
-_SIMILAR = 0.5
-_NEIGHBOURS = (-3, -2, -1, 1, 2, 3)
 
+class Origin(Result):
+    """Where a line began, which a move or a reformat does not change."""
 
-class Written(NamedTuple):
-    call: str
-    time: float
+    commit: str
     path: str
+    line: int
 
 
-class Reason(NamedTuple):
-    line: Line
-    origin: Commit | None  # where the line began, which a move or a reformat does not change
-    has_log: bool = False
-    edit: Written | None = None
-    prompt: Message | None = None
+class WritingEdit(Result):
+    tool_use_id: str
+    path: str
+    time: str | None
 
 
-def _likeness(written: bytes, key: bytes, at_edge: bool, altered: bool) -> float:
-    if written == key:
-        return 1
-    short, long = sorted((written, key), key=len)
-    if short and short in long and (at_edge or len(short) >= SHORT):
-        return _SIMILAR  # a part of the line was replaced, or a formatter wrapped it
-    return similarity(written, key) if altered else 0
+class WhyDetails(NamedTuple):
+    line: LineDetails
+    commit: Commit | None  # where the line began
+    has_log: bool
+    prompt_time: str | None
 
 
-def _fits(step: Step, file: Sequence[bytes], at: int, altered: bool) -> Iterator[tuple[float, ...]]:
-    """Score each line that a step added as the source of `file[at]`. Neighbours part twins."""
-    after = keys(split_lines(step.after))
-    kept = {n for run in align(keys(split_lines(step.before)), after) for _, n in run.pairs()}
-    partial = step.style in ("fragment", "everywhere")
-    for n, written in enumerate(after):
-        at_edge = partial and n in (0, len(after) - 1)
-        likeness = 0 if n in kept else _likeness(written, file[at], at_edge, altered)
-        if likeness >= _SIMILAR:
-            near = [d for d in _NEIGHBOURS if 0 <= n + d < len(after) and 0 <= at + d < len(file)]
-            agree = [after[n + d] == file[at + d] for d in near]
-            adjacent = [same for d, same in zip(near, agree, strict=True) if abs(d) == 1]
-            yield likeness, -adjacent.count(False), step.style != "overwrite", sum(agree)
+class Why(Answer, Attributed):
+    path: str
+    line: int
+    commit: str | None
+    text: str
+    rule: Rule | None
+    url: str | None
+    origin: Origin | None
+    edit: WritingEdit | None
+    prompt: str | None
+    details: WhyDetails
 
 
-def _edit(project: Project, line: Line, path: str, origin: Commit | None) -> Written | None:
-    if line.began:
-        commit, path, at = line.began
-        content = project.repo.blob(f"{commit}:{path}")
-    else:
-        at, content = line.blamed.line, read_working_file(project.repo.top or "", path)
-    file, verdict = keys(split_lines(content)), line.verdict
-    node = project.graph.find(origin.id) if origin else None
-    query = (
-        "SELECT call, time, path, model, body, EXISTS (SELECT 1 FROM spends"
-        " WHERE evidence = 'edit ' || edits.id AND node = ? AND used)"
-        " FROM edits WHERE agent = ? AND conversation = ? AND time < ?"
+def _rule_on_examining_again(project: Project, line: LineDetails, began: Place) -> Rule | None:
+    """Notes hold no rules, so the commit is examined again. Nothing is stored."""
+    node, note = project.graph.find(began.commit), project.notes[began.commit]
+    if not node or node.is_base or project.is_behind:
+        return None
+    inquiry = Inquiry(project, Request(), just_made=())
+    inquiry.prepare([node])
+    if not (circumstances := inquiry.circumstances(node)):
+        return None
+    outcome = examine(
+        CommitToExamine(project, node, project.index.versions.of(node), circumstances), note
     )
-    until = origin.committed + 1 if origin else float("inf")
-    values = node and node.id, verdict.agent, verdict.conversation, until
-    ranked, spent = [], []
-    for call, time, name, model, body, used in project.index.execute(query, values):
-        edit = Written(call, time, os.fsdecode(name))
-        spent += [edit] if used and edit.path == path else []
-        if body and at < len(file) and (used or edit.path == path):
-            for step in map(Step._make, unpack(body)[0]):
-                # A later overwrite merely repeats the line; a later edit wrote it afresh.
-                order = -time if step.style == "overwrite" else time
-                for likeness, *fit in _fits(step, file, at, verdict.kind == "mixed"):
-                    rank = used, edit.path == path, likeness, model == verdict.model, fit, order
-                    ranked.append((rank, edit))
-    if ranked:
-        return max(ranked)[1]
-    return spent[0] if len(spent) == 1 else None  # the line was changed beyond recognition
+    is_same = outcome.lines.get(began.path, {}).get(began.line) == line.verdict
+    return outcome.rules[began.path][began.line] if is_same else None
 
 
-def why(project: Project, line: Line, path: str) -> Reason:
-    origin = project.repo.commit(line.began[0]) if line.began else None
-    agent, conversation = line.verdict.agent, line.verdict.conversation
-    if not agent or not conversation:
-        return Reason(line, origin)
-    transcripts, key = Transcripts(project.index), (agent, conversation)
-    if edit := _edit(project, line, path, origin):
-        prompt = transcripts.prompt(key, edit.call, edit.time)
-    else:
-        prompt = transcripts.only_prompt(key, origin.committed + 1 if origin else float("inf"))
-    return Reason(line, origin, key in transcripts.logs, edit, prompt)
+def _rule(project: Project, line: LineDetails) -> Rule | None:
+    if line.verdict.corrected:
+        return "correction"
+    if not line.began:
+        return line.rule
+    if not project.notes[line.began.commit]:
+        return None
+    return _rule_on_examining_again(project, line, line.began) or "note"
+
+
+def _sought(project: Project, file: File, line: LineDetails) -> SoughtLine:
+    if not line.began:
+        return SoughtLine(
+            file.path, text_keys(file.uncommitted_content()), line.blamed.line, line.verdict, None
+        )
+    commit, path, number = line.began
+    keys = text_keys(project.repo.blob(f"{commit}:{path}"))
+    return SoughtLine(path, keys, number, line.verdict, project.graph.find(commit))
+
+
+def _edit_and_prompt(
+    project: Project, transcripts: Transcripts, key: Key, line: SoughtLine, commit: Commit | None
+) -> tuple[WritingEdit | None, Message | None]:
+    until = commit.committed + ROUNDING if commit else float("inf")
+    edit = find_edit(project.index, line, key, until)
+    if not edit:
+        return None, transcripts.only_prompt(key, until)
+    found = WritingEdit(tool_use_id=logged_id(edit.call.id), path=edit.path, time=iso(edit.time))
+    return found, transcripts.prompt(key, edit.call.id, edit.time)
+
+
+def why(
+    project: Project, path: str, number: int, revision: str | None, contents: bytes | None
+) -> Why:
+    if number < 1:
+        raise UserError("lines are counted from 1")
+    file = File(project.repo, path, revision, contents)
+    (line,) = line_details(project, file, [f"{number},{number}"])
+    began, verdict = line.began, line.verdict
+    commit = project.repo.commit(began.commit) if began else None
+    edit, prompt, has_log = None, None, False
+    if verdict.agent and verdict.conversation:
+        transcripts, key = Transcripts(project.index), (verdict.agent, verdict.conversation)
+        has_log = key in transcripts.logs
+        edit, prompt = _edit_and_prompt(
+            project, transcripts, key, _sought(project, file, line), commit
+        )
+    return Why(
+        path=file.path,
+        line=number,
+        commit=line.blamed.commit,
+        **described(verdict),
+        text=shown(line.blamed.text),
+        rule=_rule(project, line),
+        url=verdict.url,
+        origin=Origin(commit=began.commit, path=began.path, line=began.line + 1) if began else None,
+        edit=edit,
+        prompt=prompt.text if prompt else None,
+        details=WhyDetails(line, commit, has_log, iso(prompt.time) if prompt else None),
+    )

@@ -1,11 +1,12 @@
 """A person's correction, written on the commits where the lines began."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
+from agent_git.authorship import Place
 from agent_git.model import UserError, Verdict
 from agent_git.notes import writer
 from agent_git.project import Project
-from agent_git.record.queue import forget_totals, reopen
+from agent_git.record.queue import forget_sums
 
 # For each path and line, its new verdict; None takes the line's correction back.
 Changes = Mapping[str, Mapping[int, Verdict | None]]
@@ -49,10 +50,10 @@ def correction_record(project: Project, name: str, changes: Changes) -> bytes:
     return writer.serialise(body)
 
 
-def correct(project: Project, places: Iterable[tuple[str, str, int, Verdict | None]]) -> None:
-    """Set the verdict of each (commit, path, line). Catch up afterwards."""
+def correct(project: Project, verdicts: Mapping[Place, Verdict | None]) -> None:
+    """Set the verdict of the lines that began in these places. Sync afterwards."""
     by_commit: dict[str, dict[str, dict[int, Verdict | None]]] = {}
-    for name, path, line, verdict in places:
+    for (name, path, line), verdict in verdicts.items():
         changes = by_commit.setdefault(name, {}).setdefault(path, {})
         changes[line] = writer.public(verdict) if verdict else None
     with project.index.writing():
@@ -63,6 +64,6 @@ def correct(project: Project, places: Iterable[tuple[str, str, int, Verdict | No
                 project.notes.add(name, record)
                 # The note may lack a verdict beneath a correction that is taken back.
                 if any(None in changes.values() for changes in changes_by_path.values()):
-                    reopen(project, "commit_id = ?", name)
+                    project.index.queue.add_commits([name])
         project.notes.save()
-        forget_totals(project, by_commit)
+        forget_sums(project, by_commit)

@@ -1,164 +1,218 @@
 """Chooses the logged edits and commands that can bear on a commit."""
 
 import os
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
-from agent_git.attribution.evidence import Step, Writing
+from agent_git.attribution.evidence import Evidence
 from agent_git.files import read_working_file
 from agent_git.git.paths import matches
-from agent_git.model import Verdict
-from agent_git.record.subject import HORIZON_SECONDS, ROUNDING, Subject, hashes
-from agent_git.store.database import unpack
-from agent_git.text.keys import keys
+from agent_git.model import EditText, Verdict
+from agent_git.record.commit_to_examine import HORIZON_SECONDS, ROUNDING, CommitToExamine
+from agent_git.store.edits import StoredEdit, StoredPossibleEdit
+from agent_git.text.keys import keys, unpack_signature
 
-_OLD_EDITS = 500  # of one file, from before its last commit
+_STALE_EDITS = 500  # of one file, from before its last commit
 _RECENT_EDITS = 300  # of other files, from which text may have been moved
 _RECENT_SECONDS = 14 * 86400
-_LISTED = "SELECT id, path, time, root, moved_from, signature FROM edits"
-# What is committed in its own file, on whatever branch, was not moved to another.
-_TAKEN = (
-    "SELECT 1 FROM spends WHERE evidence = 'edit ' || id AND node != ? AND used AND remaining = x''"
-)
+_MOVED_LINES = 5  # an older edit must share this many with the commit, or half of its own
+_RECENT_COMMANDS = 2000
 
 
-def _has_left(root: str, writing: Writing) -> bool:
+def _has_left(edit: StoredEdit, text: EditText) -> bool:
     """Say whether an edit is gone from where it was made, as if moved or stashed."""
-    there = set(keys(read_working_file(root, writing.path).split(b"\n")))
-    for step in writing.steps:
-        before, after = (set(keys(text.split(b"\n"))) for text in (step.before, step.after))
-        if after - before - there:
+    there = set(keys(read_working_file(edit.root, edit.path).split(b"\n")))
+    for replacement in text.replacements:
+        added = set(keys(replacement.after.split(b"\n"))) - set(
+            keys(replacement.before.split(b"\n"))
+        )
+        if added - there:
             return True
-    return len(there) < 2
+    return len(there) < 2  # the file is empty or gone
 
 
-def _writing(
-    subject: Subject, row: tuple[Any, ...], home: str | None, root: str | None
-) -> Writing | None:
-    """Load an edit, unless it is spent, or is old and has no line in common with the commit."""
-    edit_id, path, time, edit_root, moved_from, signed = row
-    name = f"edit {edit_id}"
-    stale = time < subject.previous_time(home or os.fsdecode(path))
-    query = "SELECT agent, model, conversation, body FROM edits WHERE id = ?"
-    body = None
-    if signed is None:  # git ignored the file, and it has been added by force or moved
-        from agent_git.record import reread
+class LoggedEdits:
+    """The unspent edits that may have written a commit."""
 
-        signed, body = reread.text_of(subject.project, edit_id) or (b"", None)
-        if not body and home and not stale:
-            subject.doubted.add(home)
-    shared = subject.signatures[home] if home else set()
-    if home and stale and not moved_from and shared.isdisjoint(hashes(signed)):
-        return None
-    left, used = subject.spent(name)
-    if left is not None and (not left or (home and stale and shared.isdisjoint(left))):
-        return None
-    *who, stored = subject.project.index.execute(query, (edit_id,)).fetchone()
-    if not (body := body or stored):
-        return None
-    steps, proposed = unpack(body)
-    writing = Writing(name, os.fsdecode(path), time, Verdict("ai", *who), [Step(*s) for s in steps])
-    writing.proposed, writing.moved_from = proposed, moved_from and os.fsdecode(moved_from)
-    writing.remaining, writing.used_before, writing.stale = left, used, stale
-    writing.committed = subject.used_earlier(name)
-    writing.late = time >= subject.written + ROUNDING
-    if root and root != edit_root and not _has_left(edit_root, writing):
-        return None
-    return writing
+    def __init__(self, commit: CommitToExamine) -> None:
+        self._commit, self._edits = commit, commit.project.index.edits
+        self._chosen: dict[int, Evidence] = {}
+        self._seen_elsewhere: set[int] = set()  # edits with lines in another file of the commit
+        self._reread: dict[int, tuple[bytes, EditText] | None] = {}
+        self.paths: set[str] = set()  # the commit's files that they may have written
+        self.doubted: set[str] = set()  # those that an agent wrote with text that is lost
+        if (latest := self._edits.latest_time(commit.until)) is not None:
+            for path in commit.files:
+                self._choose_for_file(path)
+            self._choose_moved(latest)
 
+    def in_time_order(self) -> list[Evidence]:
+        order = sorted(self._chosen, key=lambda number: (self._chosen[number].time, number))
+        return [self._chosen[number] for number in order]
 
-def edits(subject: Subject, root: str | None) -> tuple[list[Writing], set[str]]:
-    """Return unspent edits in time order, and the files that they may have written."""
-    index, until = subject.project.index, subject.until
-    if not index.column("SELECT 1 FROM edits WHERE time < ? LIMIT 1", until):
-        return [], set()
-    found: dict[int, Writing | None] = {}
-    paths = set()
-    for home, version in subject.files.items():
-        previous = subject.previous_time(home)
-        since = previous - HORIZON_SECONDS
-        names = list(dict.fromkeys((home, version.old_path or home)))
+    def _from_log(self, edit: StoredEdit) -> tuple[bytes, EditText] | None:
+        """Return the signature and text of an edit to an ignored file, which the index lacks."""
+        from agent_git.record.reread import reread
+
+        if edit.id not in self._reread:
+            self._reread[edit.id] = reread(self._commit.project, edit)
+        return self._reread[edit.id]
+
+    def _signature(self, edit: StoredEdit) -> bytes:
+        if edit.signature is not None:
+            return edit.signature
+        signature, _ = self._from_log(edit) or (b"", None)
+        return signature
+
+    def _text(self, edit: StoredEdit) -> EditText | None:
+        if edit.signature is not None:
+            return self._edits.text(edit)
+        _, text = self._from_log(edit) or (b"", None)
+        return text
+
+    def _evidence(self, edit: StoredEdit, own_file: str | None) -> Evidence | None:
+        """Load an edit, unless it is spent, or is stale and has no line in common with the commit.
+
+        `own_file` is the path that the edit's file has in the commit, if it is there.
+        """
+        commit = self._commit
+        is_stale = edit.time < commit.previous_time(own_file or edit.path)
+        must_share = commit.signatures[own_file] if own_file and is_stale else None
+        # A move matters even with no line in common, since it leads to the file's earlier edits.
+        if must_share is not None and not edit.moved_from:
+            signature = unpack_signature(self._signature(edit))
+            if must_share.isdisjoint(signature):
+                return None
+        unspent = commit.unspent(edit.evidence)
+        if unspent.is_nothing:
+            return None
+        if must_share is not None and unspent.lines and must_share.isdisjoint(unspent.lines):
+            return None
+        text = self._text(edit)
+        if not text:
+            if own_file and edit.signature is None and not is_stale:
+                self.doubted.add(own_file)
+            return None
+        # An edit that is still in another worktree is that worktree's work.
+        made_in = commit.circumstances.root
+        if made_in and made_in != edit.root and not _has_left(edit, text):
+            return None
+        return Evidence(
+            name=edit.evidence,
+            path=edit.path,
+            moved_from=edit.moved_from,
+            time=edit.time,
+            verdict=Verdict("ai", edit.call.agent, edit.call.model, edit.call.conversation),
+            replacements=text.replacements,
+            proposed=text.proposed,
+            remaining=unspent.lines,
+            is_partly_spent=unspent.is_partly_used,
+            is_stale=is_stale,
+            is_committed=commit.was_used_earlier(edit.evidence),
+            is_late=edit.time >= commit.written + ROUNDING,
+            has_left=partial(self._may_be_elsewhere, edit, text),
+        )
+
+    def _may_be_elsewhere(self, edit: StoredEdit, text: EditText) -> bool:
+        return edit.id in self._seen_elsewhere and _has_left(edit, text)
+
+    def _edits_of(self, name: str, previous: float) -> Iterator[StoredEdit]:
+        stale = 0
+        for edit in self._edits.of_file(name, previous - HORIZON_SECONDS, self._commit.until):
+            if edit.time < previous and (stale := stale + 1) > _STALE_EDITS:
+                break
+            yield edit
+
+    def _choose_for_file(self, path: str) -> None:
+        commit = self._commit
+        names = list(dict.fromkeys((path, commit.files[path].old_path or path)))
         for name in names:  # grows, as renames are followed back
-            query = f"{_LISTED} WHERE path = ? AND time > ? AND time < ? ORDER BY time DESC"
-            older = 0
-            for row in index.execute(query, (os.fsencode(name), since, until)):
-                if (older := older + (row[2] < previous)) > _OLD_EDITS:
-                    break
-                if writing := _writing(subject, row, home, root):
-                    found[row[0]] = writing
-                    paths.add(home)
-                    if writing.moved_from and writing.moved_from not in names:
-                        names.append(writing.moved_from)
-                        subject.renames.setdefault(writing.moved_from, home)
-    added = set(subject.holders)
-    latest = index.column("SELECT MAX(time) FROM edits WHERE time < ?", until)[0]
-    window = min(subject.written, latest) - _RECENT_SECONDS, until
-    recent = "SELECT id FROM edits WHERE time > ? AND time < ? ORDER BY time DESC"
-    query = f"{_LISTED} WHERE id IN ({recent} LIMIT {_RECENT_EDITS}) AND NOT EXISTS ({_TAKEN})"
-    for row in index.execute(query, (*window, subject.node.id)) if added else ():
-        fresh = not subject.parent or row[2] >= subject.parent.authored
-        signed = _signature_if_moved(subject, row, fresh) if row[5] is None else row[5]
-        shared = added.intersection(hashes(signed))
-        others = subject.holding(shared) - {os.fsdecode(row[1])}
-        if others and (fresh or (len(shared) > 1 and (row[0] in found or _mostly(shared, signed)))):
-            writing = found[row[0]] = found.get(row[0]) or _writing(subject, row, None, root)
-            if writing:
-                writing.movable = partial(_has_left, row[3], writing)
-                paths |= others
-    ordered = sorted((w.time, number, w) for number, w in found.items() if w)
-    return [writing for *_, writing in ordered], paths
+            for edit in self._edits_of(name, commit.previous_time(path)):
+                if evidence := self._evidence(edit, path):
+                    self._chosen[edit.id] = evidence
+                    self.paths.add(path)
+                    if edit.moved_from and edit.moved_from not in names:
+                        names.append(edit.moved_from)
+                        commit.renames.setdefault(edit.moved_from, path)
+
+    def _may_have_become_a_file(self, edit: StoredEdit, is_fresh: bool) -> bool:
+        """Reading a log again is slow, so ask first whether an ignored file may have been moved."""
+        created = [path for path, version in self._commit.files.items() if not version.old_path]
+        name = os.path.basename(edit.path)
+        namesakes = [path for path in created if os.path.basename(path) == name]
+        if not (namesakes or (is_fresh and created)) or os.path.lexists(
+            os.path.join(edit.root, edit.path)
+        ):
+            return False
+        if is_fresh and not self._from_log(edit):
+            self.doubted.update(namesakes)
+        return True
+
+    def _choose_moved(self, latest: float) -> None:
+        """Add recent edits whose lines the commit has in some other file."""
+        commit = self._commit
+        added = set(commit.files_by_checksum)
+        if not added:
+            return
+        since = min(commit.written, latest) - _RECENT_SECONDS
+        # What is committed in its own file, on whatever branch, was not moved to another.
+        for edit in self._edits.recent_unspent(since, commit.until, _RECENT_EDITS, commit.node.id):
+            is_fresh = not commit.parent or edit.time >= commit.parent.authored
+            if edit.signature is None and not self._may_have_become_a_file(edit, is_fresh):
+                continue
+            signature = unpack_signature(self._signature(edit))
+            shared = added.intersection(signature)
+            others = commit.files_adding(shared) - {edit.path}
+            shares_much = edit.id in self._chosen or len(shared) >= min(
+                _MOVED_LINES, len(signature) / 2
+            )
+            if not others or not (is_fresh or (len(shared) > 1 and shares_much)):
+                continue
+            if evidence := self._chosen.get(edit.id) or self._evidence(edit, None):
+                self._seen_elsewhere.add(edit.id)
+                self._chosen[edit.id] = evidence
+                self.paths |= others
 
 
-def _signature_if_moved(subject: Subject, row: tuple[Any, ...], fresh: bool) -> bytes:
-    """Read an ignored file's edit again only if the file may have become one of the commit's."""
-    edit_id, path, _, root, *_ = row
-    name = os.path.basename(os.fsdecode(path))
-    created = [home for home, version in subject.files.items() if not version.old_path]
-    namesakes = [home for home in created if os.path.basename(home) == name]
-    if not (namesakes or (fresh and created)):
-        return b""
-    if os.path.lexists(os.path.join(root, os.fsdecode(path))):
-        return b""
-    from agent_git.record import reread
+class CommandFiles(NamedTuple):
+    """The files of a commit that agents' commands may have written."""
 
-    text = reread.text_of(subject.project, edit_id)
-    if not text and fresh:
-        subject.doubted.update(namesakes)
-    return text[0] if text else b""
+    named: set[str]
+    unnamed: set[str]
 
 
-def _mostly(shared: set[int], signed: bytes) -> bool:
-    return len(shared) >= min(5, len(hashes(signed)) / 2)
+def _files_touched(
+    commit: CommitToExamine, command: StoredPossibleEdit, parent_time: float
+) -> set[str]:
+    """A named file stays in doubt until it is committed; a folder, until the next commit."""
+    if command.pattern in commit.files:
+        paths = (
+            {command.pattern} if command.time >= commit.previous_time(command.pattern) else set()
+        )
+    elif command.time >= parent_time:
+        paths = {path for path in commit.files if matches(path, command.pattern)}
+    else:
+        paths = set()
+    # Live capture ends the doubt, unless it saw the change too late to be sure whose it was.
+    if paths and not command.call.endswith("#late"):
+        paths -= commit.project.index.edits.captured_paths(command)
+    return paths
 
 
-def _captured(subject: Subject, call: str, time: float) -> set[str]:
-    """The files in which live capture saw what a command wrote. Some agents give hooks no id."""
-    query = (
-        "SELECT path FROM edits JOIN backdrops USING (call, agent, path) WHERE length(before)"
-        " AND (call = ?1 OR time BETWEEN ?2 - 5 AND ?2 + 5 AND call GLOB 'hook-*'"
-        " AND agent IN (SELECT agent FROM touches WHERE call = ?1))"
-    )
-    paths = [] if call.endswith("#late") else subject.project.index.column(query, call, time)
-    return set(map(os.fsdecode, paths))
-
-
-def commands(subject: Subject, root: str | None) -> tuple[set[str], set[str]]:
-    """Return the files that agents' commands named, and others that they may have written."""
-    named, unnamed = set[str](), set(subject.doubted)
-    parent_time = min(subject.parent.authored, subject.parent.committed) if subject.parent else 0
-    since = {path: subject.previous_time(path) for path in subject.files}
-    query = "SELECT call, pattern, time, root FROM touches WHERE time >= ? AND time < ?"
-    window = min([parent_time, *since.values()]), subject.until
-    rows = subject.project.index.execute(f"{query} ORDER BY time DESC LIMIT 2000", window)
-    for call, encoded, time, touched_root in rows if subject.files else ():
-        pattern = os.fsdecode(encoded)
-        if pattern in since:
-            hit = [pattern] if time >= since[pattern] else []
-        else:
-            hit = [path for path in since if matches(path, pattern)] if time >= parent_time else []
-        hit = list(set(hit) - _captured(subject, call, time)) if hit else hit
-        name = f"touch {call} {encoded!r}"
-        if hit and root in (None, touched_root) and subject.spent(name)[0] is None:
-            (named if pattern in since or "*" in pattern else unnamed).update(hit)
-            subject.spends[name] = b"", True
-    return named, unnamed
+def commands(commit: CommitToExamine) -> CommandFiles:
+    found, parent = CommandFiles(set(), set()), commit.parent
+    if not commit.files:
+        return found
+    parent_time = min(parent.authored, parent.committed) if parent else 0
+    since = min(parent_time, *map(commit.previous_time, commit.files))
+    for command in commit.project.index.possible_edits.between(
+        since, commit.until, _RECENT_COMMANDS
+    ):
+        paths = _files_touched(commit, command, parent_time)
+        is_here = commit.circumstances.root in (None, command.root)
+        if paths and is_here and commit.unspent(command.evidence).lines is None:
+            is_named = command.pattern in commit.files or "*" in command.pattern
+            (found.named if is_named else found.unnamed).update(paths)
+            commit.use_up(command.evidence)
+    return found

@@ -12,15 +12,16 @@ appends git's rewrite map to it, and we append what each worktree's reflog says:
 
 import os
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from agent_git.files import read_text
 from agent_git.git import reflog
 from agent_git.git.repo import GitRepo
-from agent_git.store.database import Index
+from agent_git.store.index import Index
+from agent_git.text.words import storable
 
 _AUTHORED = {"commit", "commit (initial)", "commit (amend)", "commit (merge)", "revert"}
 _COPIED = {"commit (cherry-pick)", "cherry-pick", "am", "rebase"}
-_MADE = "INSERT OR IGNORE INTO made VALUES (?, ?, ?, NULL)"
 _REBASE_STEPS = ("(pick)", "(squash)", "(fixup)", "(reword)", "(edit)", "(continue)", "(merge)")
 
 
@@ -41,10 +42,12 @@ def _worktree_id(repo: GitRepo, git_dir: str) -> str:
 
 
 def _name(move: reflog.Move) -> str:
+    """Identify a reflog entry in three words, since its position changes as entries expire."""
     return f"{move.commit} {move.time} {''.join(move.action.split())[:20] or '-'}"
 
 
-def _made(move: reflog.Move) -> str | None:
+def _how_made(move: reflog.Move) -> str | None:
+    """Return None for a move that made no commit, such as a checkout."""
     if move.detail.lower() == "fast-forward":
         return None
     if move.action in _AUTHORED or move.detail.startswith("Merge made by"):
@@ -69,74 +72,91 @@ def restore(repo: GitRepo, lines: list[str]) -> None:
     append(repo, [line for line in lines if line not in kept])
 
 
-def _unread(repo: GitRepo, git_dir: str, seen: str | None) -> Iterator[str]:
+def note_commit_without_reflog(repo: GitRepo, name: str) -> None:
+    """With reflogs switched off, only the hook itself can say that a commit was made here."""
+    if repo.setting("core.logallrefupdates") != "false" and reflog.stamp(repo.git_dir):
+        return
+    if commit := repo.commit(name):
+        # A cherry-pick, a patch or an amendment keeps an earlier author date.
+        how = "authored" if commit.authored == commit.committed else "copied"
+        append(repo, [f"made {commit.id} {how} {repo.top}"])
+
+
+def _latest_moves(repo: GitRepo, git_dir: str, seen: str | None) -> tuple[list[reflog.Move], int]:
+    """Return a worktree's latest moves, newest first, and how many of them came after `seen`."""
     count = 8
     while True:
         moves = reflog.moves(repo, git_dir, count)
         names = [_name(move) for move in moves]
-        if seen in names or len(moves) < count:
-            break
+        if seen in names:
+            return moves, names.index(seen)
+        if len(moves) < count:  # that is the whole reflog, so the entry has expired
+            _, time, _ = (seen or "- 0 -").split()
+            return moves, sum(move.time >= int(time) for move in moves)
         count *= 32
-    if seen in names:
-        unread = names.index(seen)
-    else:  # the entry has expired
-        unread = sum(move.time >= int(seen.split()[1]) for move in moves) if seen else len(moves)
+
+
+def _lines_from_reflog(repo: GitRepo, git_dir: str, seen: str | None) -> Iterator[str]:
+    moves, unread = _latest_moves(repo, git_dir, seen)
     for at in reversed(range(unread)):
-        if how := _made(moves[at]):
-            if moves[at].action == "commit (amend)" and at + 1 < len(moves):
-                yield f"replaced {moves[at + 1].commit} {moves[at].commit}"
-            yield f"made {moves[at].commit} {how} {repo.worktrees[git_dir]}"
-            if moment := reflog.moment(repo, moves[at]):
-                yield f"at {moves[at].commit} {moment:.3f}"
+        move = moves[at]
+        if how := _how_made(move):
+            if move.action == "commit (amend)" and at + 1 < len(moves):
+                yield f"replaced {moves[at + 1].commit} {move.commit}"
+            yield f"made {move.commit} {how} {repo.worktrees[git_dir]}"
+            if moment := reflog.moment(repo, move):
+                yield f"at {move.commit} {moment:.3f}"
     if unread:
-        yield f"seen {names[0]} {_worktree_id(repo, git_dir)}"
+        yield f"seen {_name(moves[0])} {_worktree_id(repo, git_dir)}"
 
 
 def _load(repo: GitRepo, index: Index) -> list[str]:
     """Bring the index up to date with the file, and return the commits that it says more about."""
-    offset = index.get("journal", 0)
+    state = index.state
+    offset = state.journal_offset or 0
     try:
         with open(_path(repo), "rb") as file:
-            offset = file.seek(offset if offset <= file.seek(0, os.SEEK_END) else 0)
-            text = file.read().rpartition(b"\n")[0]
+            was_replaced = offset > os.fstat(file.fileno()).st_size
+            offset = file.seek(0 if was_replaced else offset)
+            text, _, _ = file.read().rpartition(b"\n")  # the last line may be unfinished
     except FileNotFoundError:
         return []
-    commits, seen, roots = [], index.get("seen", {}), index.get("roots", ())
+    commits, last_moves, roots = [], state.last_moves, state.roots
     for line in os.fsdecode(text).split("\n"):
         match line.split(" "):
             case ["replaced", old, new, *_] if old != new and old.isalnum() and new.isalnum():
-                if index.execute(
-                    "INSERT OR IGNORE INTO replaced VALUES (?, ?)", (new, old)
-                ).rowcount:
+                if index.journal.add_replacement(old, new):
                     commits.append(new)
             case ["made", commit, how, *root] if commit.isalnum():
-                row = commit, how == "authored", " ".join(root).encode(errors="replace").decode()
-                if index.execute(_MADE, row).rowcount:
+                if index.journal.add_made(commit, how == "authored", storable(" ".join(root))):
                     commits.append(commit)
             case ["at", commit, time] if time.replace(".", "", 1).isdecimal():
-                index.execute("UPDATE made SET time = ? WHERE commit_id = ?", (float(time), commit))
+                index.journal.set_time(commit, float(time))
             case ["seen", commit, time, action, *git_dir] if time.isdecimal():
-                seen[" ".join(git_dir)] = f"{commit} {time} {action}"
+                last_moves[" ".join(git_dir)] = f"{commit} {time} {action}"
             case ["root", *root]:
                 roots = tuple(dict.fromkeys((*roots, " ".join(root))))
-    index.put("journal", offset + len(text))
-    index.put("seen", seen)
-    index.put("roots", roots)
+    state.journal_offset, state.last_moves, state.roots = offset + len(text), last_moves, roots
     return commits
 
 
-def catch_up(repo: GitRepo, index: Index, recording: bool) -> tuple[list[str], list[str]]:
-    """Return the commits that the journal has news of, and those just found to be made here."""
-    commits = _load(repo, index)
-    if not recording:
-        return commits, []
-    stamps, seen = index.get("reflogs", {}), index.get("seen", {})
-    lines = [f"root {top}" for top in repo.worktrees.values() if top not in index.get("roots", ())]
-    now = {git_dir: reflog.stamp(git_dir) for git_dir in repo.worktrees}
-    for git_dir, stamp in now.items():
-        if stamp and stamp != stamps.get(git_dir):
-            lines += _unread(repo, git_dir, seen.get(_worktree_id(repo, git_dir)))
-    index.put("reflogs", now)
+class JournalNews(NamedTuple):
+    commits: list[str]  # all that the journal says more about than the index knew
+    just_made: list[str]  # those of them that this run has found in a reflog
+
+
+def read(repo: GitRepo, index: Index, is_recording: bool) -> JournalNews:
+    """Read what is new in the journal. When recording, first add what is new in the reflogs."""
+    commits, state = _load(repo, index), index.state
+    if not is_recording:
+        return JournalNews(commits, [])
+    lines = [f"root {top}" for top in repo.worktrees.values() if top not in state.roots]
+    earlier, stamps = state.reflog_stamps, {each: reflog.stamp(each) for each in repo.worktrees}
+    for git_dir, stamp in stamps.items():
+        if stamp and stamp != earlier.get(git_dir):
+            seen = state.last_moves.get(_worktree_id(repo, git_dir))
+            lines += _lines_from_reflog(repo, git_dir, seen)
+    state.reflog_stamps = stamps
     append(repo, lines)
-    found = _load(repo, index) if lines else []
-    return commits + found, found
+    just_made = _load(repo, index) if lines else []
+    return JournalNews(commits + just_made, just_made)

@@ -1,15 +1,17 @@
 """Works out which commits need examining: new ones, and those that new evidence can reach."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from agent_git.git import notes as git_notes
 from agent_git.git.repo import Commit
-from agent_git.notes.store import is_ours
+from agent_git.notes.store import REMOTES, is_ours
 from agent_git.project import Project
 from agent_git.record.ingest import News
 
-_UNDATED_TRACE_SECONDS = 30 * 86400
-_SAME_AUTHORSHIP = "authored = ? AND email = ? AND subject = ?"
+# A sidecar that names no revision may be about a commit made this long before it.
+_UNNAMED_REVISION_SECONDS = 30 * 86400
+_LATEST_CHANGES = 20  # of a file, any of which a new sidecar may be about
+_CHANGES_FROM_REVISION = 4  # and these many from the revision that it names
 
 
 def peer_refs(project: Project) -> dict[str, str]:
@@ -19,22 +21,27 @@ def peer_refs(project: Project) -> dict[str, str]:
         return {}
     from agent_git.formats.peer_notes import REFS
 
-    return {
-        ref: name
-        for ref in others
-        for name in REFS
-        if ref == name or (ref.startswith("refs/notes/remotes/") and ref.endswith(name[10:]))
-    }
+    def is_copy(ref: str, usual: str) -> bool:
+        return ref.startswith(REMOTES) and ref.endswith(usual.removeprefix("refs/notes"))
+
+    return {ref: usual for ref in others for usual in REFS if ref == usual or is_copy(ref, usual)}
 
 
-def _noted_since(project: Project, followed: dict[str, str]) -> tuple[set[str], set[str]]:
+def _read_tips(project: Project) -> dict[str, str]:
+    """The tips of all notes refs that we read."""
+    peers = peer_refs(project)
+    return {ref: tip for ref, tip in project.notes.tips.items() if is_ours(ref) or ref in peers}
+
+
+def _changed_notes(project: Project, seen: dict[str, str]) -> tuple[set[str], set[str]]:
     """Return the commits whose notes have changed: ours, and other tools'."""
-    tips, peers = project.notes.tips, peer_refs(project)
-    ours, theirs = set[str](), set[str]()
-    for ref in tips.keys() | followed.keys():
-        if (is_ours(ref) or ref in peers) and tips.get(ref) != followed.get(ref):
-            old, new = (followed.get(ref), tips[ref]) if ref in tips else (None, followed[ref])
-            (theirs if ref in peers else ours).update(git_notes.changed(project.repo, old, new))
+    tips, ours, theirs = _read_tips(project), set[str](), set[str]()
+    for ref, tip in tips.items():
+        if tip != seen.get(ref):
+            changed = git_notes.changed(project.repo, seen.get(ref), tip)
+            (ours if is_ours(ref) else theirs).update(changed)
+    for ref in filter(is_ours, seen.keys() - tips.keys()):  # all its notes have gone
+        ours |= git_notes.changed(project.repo, None, seen[ref])
     return ours, theirs
 
 
@@ -42,101 +49,98 @@ def complete_notes(project: Project) -> None:
     """Fetch the notes that a partial clone lacks. Hooks have done without, so they count as new."""
     from agent_git.git import partial
 
-    index, peers = project.index, peer_refs(project)
-    completed = index.get("complete notes", {})
-    tips = project.notes.tips.items()
-    moved = {r: tip for r, tip in tips if (is_ours(r) or r in peers) and tip != completed.get(r)}
+    state = project.index.state
+    complete = state.complete_notes
+    moved = {ref: tip for ref, tip in _read_tips(project).items() if tip != complete.get(ref)}
     if not moved or not partial.complete(project.repo, ["--no-walk", *moved.values()]):
         return
-    if (followed := index.get("followed")) is not None:
-        unmoved = {ref: tip for ref, tip in followed.items() if ref not in moved}
-        index.put("followed", unmoved | {r: completed[r] for r in moved if r in completed})
-    index.put("tree", (None, None))
-    index.put("complete notes", completed | moved)
+    if (seen := state.seen_notes) is not None:
+        unmoved = {ref: tip for ref, tip in seen.items() if ref not in moved}
+        state.seen_notes = unmoved | {ref: complete[ref] for ref in moved if ref in complete}
+    state.tree_counts, state.complete_notes = None, complete | moved
 
 
-def _commits(project: Project, names: Collection[str]) -> list[Commit]:
-    unknown = (
-        name for name in sorted(names) if not (node := project.graph.find(name)) or node.base
-    )
-    return [commit for name in unknown if (commit := project.repo.commit(name))]
+def _unfollowed(project: Project, names: Collection[str]) -> list[Commit]:
+    """Pick the commits that this clone has and whose lines the ledger lacks."""
+    nodes = ((name, project.graph.find(name)) for name in sorted(names))
+    wanted = (name for name, node in nodes if not node or node.is_base)
+    return list(filter(None, map(project.repo.commit, wanted)))
 
 
-def reopen(project: Project, condition: str, *values: object) -> None:
-    query = f"INSERT OR IGNORE INTO pending SELECT id FROM nodes WHERE NOT base AND {condition}"
-    project.index.execute(query, values)
-
-
-def reopen_drafts(project: Project) -> None:
+def queue_drafts(project: Project) -> None:
     """Drafts become notes by being examined again."""
-    reopen(project, "commit_id IN (SELECT commit_id FROM drafts)")
+    index = project.index
+    drafts = index.drafts.take_all()
+    index.queue.add_commits(drafts)
+    index.sums.forget_all()
     # A draft may be all that is left of an edit whose text has been erased.
-    has_erased = project.index.column("SELECT 1 FROM edits WHERE was_committed LIMIT 1")
-    kept = project.index.execute("SELECT * FROM drafts").fetchall() if has_erased else []
-    project.index.execute("DELETE FROM drafts")
-    project.notes.load(commit for commit, _ in kept)
-    for commit, draft in kept:
-        project.notes.add(commit, draft)
-    project.index.execute("DELETE FROM totals")
-    project.index.execute("DELETE FROM counts")
+    if index.edits.any_committed_and_erased():
+        project.notes.load(drafts)
+        for commit, draft in drafts.items():
+            project.notes.add(commit, draft)
 
 
-def forget_totals(project: Project, commits: Collection[str]) -> None:
-    """A changed note makes its commit's counts stale, and every later commit's retention."""
-    if nodes := [node.id for commit in commits if (node := project.graph.find(commit))]:
-        project.index.execute("DELETE FROM totals WHERE node >= ?", (min(nodes),))
-        project.index.executemany("DELETE FROM counts WHERE node = ?", ((n,) for n in nodes))
+def forget_sums(project: Project, commits: Iterable[str]) -> None:
+    """Call when these commits' notes have changed."""
+    project.index.sums.forget([node.id for node in map(project.graph.find, commits) if node])
+
+
+def _queue_copies(project: Project, commit: str) -> None:
+    """A late note reaches the commits that replace its own, or are copies of it."""
+    index = project.index
+    index.queue.add_commits(index.journal.replacements_of(commit))
+    if node := project.graph.find(commit):
+        copies = index.nodes.with_identity(node.identity)
+        index.queue.add_nodes(copy.id for copy in copies if copy.id != node.id)
 
 
 def _follow(
-    project: Project, tips: Sequence[Commit], since: float, news: News, journal: Collection[str]
+    project: Project, tips: Sequence[Commit], since: float, news: News, journalled: Collection[str]
 ) -> tuple[set[str], set[str]]:
-    """Extend the ledger, and return the commits whose notes have changed: ours and others'."""
-    index, followed = project.index, project.index.get("followed")
-    ours, theirs = _noted_since(project, followed or {})
-    made = {*journal, *(index.column("SELECT commit_id FROM made") if followed is None else ())}
-    named = {*made, *ours, *(revision for _, revision, _ in news.traces if revision)}
-    if followed is None:  # the ledger is starting afresh
-        named.update(index.column("SELECT revision FROM traces WHERE revision NOTNULL"))
-    for commit in made:
-        named.update(index.column("SELECT old FROM replaced WHERE commit_id = ?", commit))
-    commits, strays = _commits(project, named), _commits(project, theirs)
-    times = [since, news.earliest, *(commit.committed for commit in (*commits, *strays))]
-    times += (t - _UNDATED_TRACE_SECONDS for _, revision, t in news.traces if t and not revision)
-    index.put("followed", followed or {})
-    project.ledger.cover([*tips, *commits], min(times))
-    if index.get("followed") is None:  # reaching further back has emptied the ledger
-        return _follow(project, tips, since, news, journal)
+    """Extend the ledger, and return the commits whose notes have changed: ours and other tools'."""
+    index, seen = project.index, project.index.state.seen_notes
+    ours, theirs = _changed_notes(project, seen or {})
+    made, revisions = set(journalled), {trace.revision for trace in news.traces if trace.revision}
+    if seen is None:  # the ledger is starting afresh
+        made.update(index.journal.all_made())
+        revisions.update(index.sidecars.revisions())
+    replaced = {old for commit in made for old in index.journal.replaced_by(commit)}
+    named = _unfollowed(project, made | replaced | ours | revisions)
+    noted_by_peers = _unfollowed(project, theirs)
+    times = [since, news.earliest, *(commit.committed for commit in (*named, *noted_by_peers))]
+    times += (t.time - _UNNAMED_REVISION_SECONDS for t in news.traces if t.time and not t.revision)
+    index.state.seen_notes = seen or {}
+    project.follow([*tips, *named], min(times))
+    if index.state.seen_notes is None:  # reaching further back has emptied the ledger
+        return _follow(project, tips, since, news, journalled)
     # Other tools note many abandoned branches. Of those, follow the originals of our commits.
-    copy = f"SELECT 1 FROM nodes WHERE {_SAME_AUTHORSHIP}"
-    project.ledger.cover([c for c in strays if index.column(copy, c.authored, c.email, c.subject)])
-    # A late note reaches the copies of its commit.
-    for commit in ours if followed is not None else ():
-        reopen(project, "commit_id IN (SELECT commit_id FROM replaced WHERE old = ?)", commit)
-        if node := project.graph.find(commit):
-            same = node.authored, node.email, node.subject, node.id
-            reopen(project, f"{_SAME_AUTHORSHIP} AND id != ?", *same)
+    project.follow([each for each in noted_by_peers if index.nodes.with_identity(each.identity)])
+    if seen is not None:
+        for commit in ours:
+            _queue_copies(project, commit)
     return ours, theirs
 
 
-def prepare(
-    project: Project, tips: Sequence[Commit], since: float, news: News, journal: Collection[str]
-) -> None:
-    """Follow all history that has notes or that evidence can reach, and fill the pending list."""
+def _queue_for_sidecars(project: Project, news: News) -> None:
     index = project.index
-    ours, theirs = _follow(project, tips, since, news, journal)
-    peers = peer_refs(project)
-    index.put(
-        "followed", {r: tip for r, tip in project.notes.tips.items() if is_ours(r) or r in peers}
-    )
-    forget_totals(project, ours)
-    for commit in {*journal, *theirs}:
-        reopen(project, "commit_id = ?", commit)
-    reopen(project, "committed > ?", news.earliest - 1)
-    for path in {path for path, _, _ in news.traces}:
-        latest = "SELECT node FROM versions WHERE path = ? ORDER BY committed DESC LIMIT 20"
-        reopen(project, f"id IN ({latest})", path)
-    for path, revision, _ in set(news.traces):
-        if revision and (base := project.graph.abbreviated(revision)):
-            following = "SELECT node FROM versions WHERE path = ? AND depth >= ? ORDER BY depth"
-            reopen(project, f"id IN ({following} LIMIT 4)", path, base.depth)
+    for path in {trace.path for trace in news.traces}:
+        latest = index.versions.latest(path, 0, float("inf"), _LATEST_CHANGES)
+        index.queue.add_nodes(node for _, node in latest)
+    for path, revision in {(trace.path, trace.revision) for trace in news.traces}:
+        if revision and (named := index.nodes.starting_with(revision)):
+            index.queue.add_nodes(
+                index.versions.first_nodes(path, named.depth, _CHANGES_FROM_REVISION)
+            )
+
+
+def fill(
+    project: Project, tips: Sequence[Commit], since: float, news: News, journalled: Collection[str]
+) -> None:
+    """Follow all history that has notes or that evidence can reach, and fill the queue."""
+    index = project.index
+    ours, theirs = _follow(project, tips, since, news, journalled)
+    index.state.seen_notes = _read_tips(project)
+    forget_sums(project, ours)
+    index.queue.add_commits({*journalled, *theirs})
+    index.queue.add_later_than(news.earliest - 1)  # git's dates are rounded down to the second
+    _queue_for_sidecars(project, news)

@@ -1,22 +1,18 @@
 """Reads an ignored file's edit from its log again, since the index does not keep the text."""
 
-import os
 from functools import lru_cache
 
 from agent_git.agents import registry
 from agent_git.agents.protocol import Scope
-from agent_git.model import Edit
+from agent_git.attribution.replacements import text_of
+from agent_git.model import Edit, EditText
 from agent_git.project import Project
-from agent_git.record import rows
-
-_LOGS = """
-SELECT source, path, stamp FROM logs WHERE stamp NOTNULL
-AND path IN (SELECT ? UNION SELECT log FROM conversations WHERE agent = ? AND id = ?)
-"""
+from agent_git.record.findings import locate, signature_of
+from agent_git.store.edits import StoredEdit
 
 
 @lru_cache(4)
-def _edits(source: str, log: str, stamp: str, scope: Scope) -> list[Edit]:
+def _edits(source: str, log: str, stamp: str | None, scope: Scope) -> list[Edit]:
     """`stamp` is part of the key, so that a log which has grown is read again."""
     try:
         found = registry.load(source).read(log, {}, scope)
@@ -25,15 +21,17 @@ def _edits(source: str, log: str, stamp: str, scope: Scope) -> list[Edit]:
         return []
 
 
-def text_of(project: Project, edit_id: int) -> tuple[bytes, bytes] | None:
-    """Return an edit's signature and body, or None if no log has it any more."""
-    query = "SELECT log, agent, conversation, call, path FROM edits WHERE id = ?"
-    own_log, agent, conversation, call, path = project.index.execute(query, (edit_id,)).fetchone()
-    scope = Scope(project.roots)
-    for source, log, stamp in project.index.execute(_LOGS, (own_log, agent, conversation)):
-        for edit in reversed(_edits(source, os.fsdecode(log), stamp, scope)):
-            if call in (edit.call.id, f"{edit.call.id}@{conversation}"):
-                place = rows.locate(scope, edit.path)
-                if place and place[1] == path:
-                    return rows.text_of(edit)
+def reread(project: Project, stored: StoredEdit) -> tuple[bytes, EditText] | None:
+    """Return an edit's signature and text, or None if no log has it any more."""
+    logs, scope, call = project.index.logs, Scope(project.roots), stored.call
+    # An agent may have moved or compressed the log since.
+    others = logs.of_conversation(call.agent, call.conversation)
+    for log in dict.fromkeys([stored.log, *others]):
+        if source := logs.source_of(log):
+            stamp, _ = logs.place(log)
+            for edit in reversed(_edits(source, log, stamp, scope)):
+                place = locate(scope, edit.path) if edit.call.id == call.id else None
+                if place and place.path == stored.path:
+                    text = text_of(edit)
+                    return signature_of(text), text
     return None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from agent_git.files import read_working_file
 from agent_git.git import diff
+from agent_git.git.location import Location
 from agent_git.git.repo import GitRepo
 from agent_git.text.keys import keys, signature
 from agent_git.text.lines import split_lines
@@ -21,7 +22,7 @@ class Waiting(NamedTuple):
 
 def _stashed(repo: GitRepo) -> Iterator[diff.FileDiff]:
     stashes = repo.lines("rev-list", "-g", "refs/stash", "--", check=False)
-    pairs: list[tuple[str, str | None]] = []
+    pairs: list[diff.Pair] = []
     for stash in map(repo.resolve, stashes):
         base, staged, *untracked = stash.parents
         pairs += [(stash.id, base), (staged, base), *((commit, None) for commit in untracked)]
@@ -55,6 +56,6 @@ def waiting(repo: GitRepo) -> Waiting:
     add(_stashed(repo))
     for git_dir, top in repo.worktrees.items():
         if os.path.isdir(top):
-            with closing(GitRepo(top, git_dir)) as worktree:
+            with closing(GitRepo(Location(git_dir, repo.common_dir, top, prefix=""))) as worktree:
                 add(_unsaved(worktree))
     return found

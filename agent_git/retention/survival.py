@@ -1,19 +1,14 @@
-"""How long lines last on a branch: cohorts of lines, and Kaplan-Meier curves from them.
-
-lives = lifetimes(Steps(project), branch(project, tip))  # once history is covered, since=0
-curve(c for c in lives.cohorts if c.verdict.kind == "ai").at(30)
-curves(lives.cohorts, "model")  # {(model, "ai"): Curve, ("", "human"): Curve, ...}
-"""
+"""How long lines last on a branch: cohorts of lines, and Kaplan-Meier curves from them."""
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from agent_git.lineage.graph import Node
-from agent_git.lineage.origins import LINE_BITS
+from agent_git.lineage.ledger import origin_of
 from agent_git.model import KINDS, Kind, Verdict
-from agent_git.retention.steps import Batch, Cause, Steps
+from agent_git.results import described
+from agent_git.retention.effects import Cause, Effect, Effects, Group
 
 DAY = 86400
 AGES = (1, 7, 30, 90)  # in days
@@ -38,42 +33,55 @@ class Lifetimes(NamedTuple):
     unmerged: Counter[Kind]  # lines lost on a side branch, whose clock never started
 
 
-def lifetimes(steps: Steps, branch: Sequence[Node]) -> Lifetimes:
-    """Follow every line along first parents. A line that was restored never died."""
+def lifetimes(effects: Effects, along_branch: Iterable[Effect]) -> Lifetimes:
+    """Follow every line through the effects of first parents. A restored line never died."""
     unmerged, now = set[int](), 0
-    reached: dict[int, int] = {}  # version: when its lines reached the branch
-    born = Counter[Batch]()
+    arrival: dict[int, int] = {}  # by version: when its lines reached the branch
+    born = Counter[Group]()
     deaths: dict[int, tuple[int, Cause]] = {}
-    for step in steps.of(branch):
-        now = max(now, step.node.committed)  # commit dates can run backwards
-        unmerged.update(step.unmerged)
-        arrivals = step.written - Counter(map(steps.batch, step.unmerged))
-        arrivals.update(map(steps.batch, unmerged.intersection(step.restored)))
-        unmerged.difference_update(step.restored)
-        born.update(arrivals)
-        for version, _ in arrivals:
-            reached.setdefault(version, now)
-        for origin in step.restored:
+    for effect in along_branch:
+        now = max(now, effect.node.committed)  # commit dates can run backwards
+        unmerged.update(effect.unmerged)
+        arrived = effect.written - Counter(map(effects.group_of, effect.unmerged))
+        arrived.update(map(effects.group_of, unmerged.intersection(effect.restored)))
+        unmerged.difference_update(effect.restored)
+        born.update(arrived)
+        for version, _ in arrived:
+            arrival.setdefault(version, now)
+        for origin in effect.restored:
             deaths.pop(origin, None)
-        fates = {cause: (now, cause) for cause in set(step.lost.values())}
-        deaths.update((origin, fates[cause]) for origin, cause in step.lost.items())
+        # Many lines share each of these pairs, which saves memory in a long history.
+        death_by = {cause: (now, cause) for cause in set(effect.lost.values())}
+        deaths.update((origin, death_by[cause]) for origin, cause in effect.lost.items())
 
     def cohort(
-        number: int, verdict: Verdict, died: int | None, cause: Cause | None, lines: int
+        group: Group, lines: int, died: int | None = None, cause: Cause | None = None
     ) -> Cohort:
-        version, start = steps.version(number << LINE_BITS), reached[number]
-        by, age = steps.project.graph[version.node], (now if died is None else died) - start
-        author = f"{by.author} <{by.email}>"
-        return Cohort(verdict, author, version.path, start, died, cause, age, lines, by.commit)
+        number, verdict = group
+        version, start = effects.authorship.version(origin_of(number)), arrival[number]
+        node, age = effects.project.graph[version.node], (now if died is None else died) - start
+        return Cohort(
+            verdict,
+            node.name_and_address,
+            version.path,
+            start,
+            died,
+            cause,
+            age,
+            lines,
+            node.commit,
+        )
 
-    dead = Counter((*steps.batch(origin), fate) for origin, fate in deaths.items())
     cohorts = []
-    for (version, verdict, fate), count in dead.items():
-        if version in reached:
+    dead = Counter((effects.group_of(origin), death) for origin, death in deaths.items())
+    for ((version, verdict), death), count in dead.items():
+        if version in arrival:
             born[version, verdict] -= count
-            cohorts.append(cohort(version, verdict, *fate, count))
-    cohorts += (cohort(*key, None, None, count) for key, count in born.items() if count > 0)
-    return Lifetimes(cohorts, Counter(steps.verdict(origin).kind for origin in unmerged))
+            cohorts.append(cohort((version, verdict), count, *death))
+    cohorts += (cohort(group, count) for group, count in born.items() if count > 0)
+    return Lifetimes(
+        cohorts, Counter(effects.authorship.verdict(origin).kind for origin in unmerged)
+    )
 
 
 class Point(NamedTuple):
@@ -89,7 +97,10 @@ class Curve(NamedTuple):
 
     def at(self, days: float) -> float | None:
         """The share of lines that outlive this age; None if they are too young to tell."""
-        if not self.points or (days * DAY > self.points[-1].age and self.points[-1].survival):
+        if not self.points:
+            return None
+        oldest = self.points[-1]
+        if days * DAY > oldest.age and oldest.survival > 0:
             return None
         passed = bisect_right(self.points, days * DAY, key=lambda point: point.age)
         return self.points[passed - 1].survival if passed else 1.0
@@ -115,15 +126,16 @@ def curve(cohorts: Iterable[Cohort]) -> Curve:
     return Curve(points, leaving.total(), lost)
 
 
-def _folder(path: str) -> str:
-    return "".join(path.partition("/")[:2])
+def _top_folder(path: str) -> str:
+    folder, slash, _ = path.partition("/")
+    return folder + slash
 
 
 GROUPINGS: dict[str, Callable[[Cohort], str]] = {
-    "agent": lambda c: (c.verdict.agent or "unknown") if c.verdict.by_agent else "",
-    "model": lambda c: (c.verdict.model or "ai (model unspecified)") if c.verdict.by_agent else "",
-    "author": lambda c: c.author,
-    "path": lambda c: _folder(c.path),
+    "agent": lambda cohort: described(cohort.verdict)["agent"] or "",
+    "model": lambda cohort: described(cohort.verdict)["model"] or "",
+    "author": lambda cohort: cohort.author,
+    "path": lambda cohort: _top_folder(cohort.path),
 }
 
 
@@ -138,6 +150,11 @@ def curves(cohorts: Iterable[Cohort], by: str | None = None) -> dict[tuple[str, 
         if cohort.verdict.kind != "mixed":
             name = GROUPINGS[by](cohort) if by else ""
             groups.setdefault((name, cohort.verdict.kind), []).append(cohort)
-            by_agents[name] += cohort.lines * (cohort.verdict.kind == "ai")
-    order = sorted(groups, key=lambda key: (-by_agents[key[0]], key[0], KINDS.index(key[1])))
-    return {key: curve(groups[key]) for key in order}
+            if cohort.verdict.kind == "ai":
+                by_agents[name] += cohort.lines
+
+    def rank(group: tuple[str, Kind]) -> tuple[int, str, int]:
+        name, kind = group
+        return -by_agents[name], name, KINDS.index(kind)
+
+    return {group: curve(groups[group]) for group in sorted(groups, key=rank)}

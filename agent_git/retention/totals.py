@@ -1,43 +1,62 @@
 """How many `ai` lines have been written up to a commit, and how many of them it still has."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Mapping
 
-from agent_git.lineage.graph import Node
-from agent_git.retention.steps import CAUSES, Cause, Step, Steps
+from agent_git.results import Result
+from agent_git.retention.effects import Cause, Effect, Effects
 
 
-class Totals(NamedTuple):
-    """The field names are the keys in notes and JSON."""
+class Lost(Result):
+    """Lines by the cause of their loss."""
+
+    person: int
+    agent: int
+    file_deleted: int
+
+    @property
+    def total(self) -> int:
+        return self.person + self.agent + self.file_deleted
+
+    @staticmethod
+    def of(causes: Mapping[Cause, int]) -> "Lost":
+        return Lost(
+            person=causes.get("person", 0),
+            agent=causes.get("agent", 0),
+            file_deleted=causes.get("file_deleted", 0),
+        )
+
+
+class Totals(Result):
+    """The last three attributes are against the first parent."""
 
     commit: str
     lines_retained: int
     total_lines_checked: int
     added: int
     restored: int
-    lost: dict[Cause, int]
+    lost: Lost
 
 
-def advance(steps: Steps, step: Step, retained: int, checked: int) -> Totals:
-    """Apply a step to its first parent's totals."""
-
-    def by_agents(origins: Iterable[int]) -> list[int]:
-        return [origin for origin in origins if steps.verdict(origin).kind == "ai"]
-
-    added = sum(count for (_, verdict), count in step.written.items() if verdict.kind == "ai")
-    restored = len(by_agents(step.restored))
-    lost = dict.fromkeys(CAUSES, 0)
-    for gone in (step.unmerged, step.lost):
-        for origin in by_agents(gone):
-            lost[gone[origin]] += 1
-    retained += added + restored - sum(lost.values())
-    return Totals(step.node.commit, retained, checked + added, added, restored, lost)
+class NotedTotals(Totals):
+    format: int
 
 
-def along(steps: Steps, branch: Sequence[Node]) -> Iterator[Totals]:
-    """Yield the totals at each commit of a line of first parents, oldest first."""
-    retained = checked = 0
-    for step in steps.of(branch):
-        totals = advance(steps, step, retained, checked)
-        retained, checked = totals.lines_retained, totals.total_lines_checked
-        yield totals
+def totals_after(effects: Effects, effect: Effect, retained: int, checked: int) -> Totals:
+    """Apply a commit's effect to its first parent's totals."""
+
+    def is_agents(origin: int) -> bool:
+        return effects.authorship.verdict(origin).kind == "ai"
+
+    added = sum(count for (_, verdict), count in effect.written.items() if verdict.kind == "ai")
+    restored = sum(map(is_agents, effect.restored))
+    gone = (*effect.unmerged.items(), *effect.lost.items())
+    lost = Lost.of(Counter(cause for origin, cause in gone if is_agents(origin)))
+    return Totals(
+        commit=effect.node.commit,
+        lines_retained=retained + added + restored - lost.total,
+        total_lines_checked=checked + added,
+        added=added,
+        restored=restored,
+        lost=lost,
+    )

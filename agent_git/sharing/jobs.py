@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agent_git import background
-from agent_git.text.words import safe
 
 
 class Job(NamedTuple):
@@ -21,4 +20,4 @@ class Job(NamedTuple):
 
 def failure(verb: str, error: Exception) -> str:
     cause = str(error).rstrip(".")
-    return safe(f"agent: warning: could not {verb} notes: {cause}; `git agent {verb}` tries again")
+    return f"warning: could not {verb} notes: {cause}; `git agent {verb}` tries again"

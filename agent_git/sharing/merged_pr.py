@@ -14,7 +14,7 @@ from agent_git.sharing.outbox import records
 from agent_git.sharing.remote import Remote
 
 
-class Landing(NamedTuple):
+class MergedPullRequest(NamedTuple):
     originals: list[str]  # the pull request's own commits
     commits: list[str]  # those that the host made
     range: str  # all that the branch gained
@@ -31,23 +31,19 @@ def borrowed(remote: Remote, ref: str) -> Iterator[str]:
         remote.repo.run("update-ref", "-d", local, check=False)
 
 
-def _identity(commit: Commit) -> tuple[str, int, str]:
-    return commit.email, commit.authored, commit.subject
-
-
-def find(repo: GitRepo, last: Commit, head: Commit) -> Landing:
+def find(repo: GitRepo, last: Commit, head: Commit) -> MergedPullRequest:
     """`last` is the squashed commit, the merge commit, or the last of the rebased ones."""
     if not last.parents:
         raise UserError(f"{last.id[:12]} has no parent, so nothing was merged into it")
     base = last.parents[0]
     originals = repo.rev_list(head.id, f"^{base}")
-    unpaired = Counter(_identity(repo.resolve(name)) for name in originals)
-    unpaired[_identity(last)] -= 1
+    unpaired = Counter(repo.resolve(name).identity for name in originals)
+    unpaired[last.identity] -= 1
     # A rebase keeps each commit's author, date and subject.
-    while (earlier := repo.resolve(base)).parents and unpaired[_identity(earlier)] > 0:
-        unpaired[_identity(earlier)] -= 1
+    while (earlier := repo.resolve(base)).parents and unpaired[earlier.identity] > 0:
+        unpaired[earlier.identity] -= 1
         base = earlier.parents[0]
-    return Landing(
+    return MergedPullRequest(
         originals, repo.rev_list(last.id, f"^{base}", f"^{head.id}"), f"{base}..{last.id}"
     )
 

@@ -4,23 +4,23 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from agent_git.git import notes as git_notes
-from agent_git.git.repo import GitRepo
+from agent_git.git.repo import GitRepo, as_input
 from agent_git.notes.format import parse_record
 from agent_git.notes.store import is_ours, union
 from agent_git.notes.writer import without_accounts
 from agent_git.sharing.remote import Remote
-from agent_git.store.database import Index
+from agent_git.store.index import Index
 
 
-class Level(NamedTuple):
-    """A moment when `theirs` held all that `sources` say of the commits that `reach` leads to.
+class UpToDate(NamedTuple):
+    """The last moment when a remote was known to lack nothing.
 
     Only what has changed since needs a look, however many notes there are.
     """
 
-    sources: dict[str, str]
-    theirs: str | None
-    reach: list[str]
+    sources: dict[str, str]  # the tips of our notes refs
+    theirs: str | None  # the tip of the remote's notes
+    reach: list[str]  # the tips of the history that the remote had
     gone: list[str]  # tips of remote-tracking branches that the remote turned out not to have
 
 
@@ -52,39 +52,43 @@ def unreached(repo: GitRepo, commits: Iterable[str], tips: Iterable[str]) -> set
 
 
 def _walk(repo: GitRepo, tips: Iterable[str], stops: Iterable[str], *options: str) -> list[str]:
-    asked = "".join(f"{tip}\n" for tip in tips)
+    asked = as_input(tips)
     if not asked:
         return []
-    asked += "".join(f"^{stop}\n" for stop in stops)
+    asked += as_input(f"^{stop}" for stop in stops)
     # A partial clone would otherwise download each missing commit.
     lenient = ("--ignore-missing", "--missing=allow-any")
-    return repo.lines("rev-list", *lenient, *options, "--stdin", stdin=asked.encode())
+    return repo.lines("rev-list", *lenient, *options, "--stdin", stdin=asked)
 
 
 class Outbox:
     def __init__(self, remote: Remote, index: Index) -> None:
         self._remote, self._repo, self._index = remote, remote.repo, index
-        kept = index.get(f"level {remote.name}")
-        self._level = Level(*kept) if kept else None
+        kept = index.state.sent.get(remote.name)
+        self._last = UpToDate(*kept) if kept else None
         tips = git_notes.tips(self._repo)
         self._sources = {r: tip for r, tip in tips.items() if is_ours(r) and r != remote.tracking}
-        self.gone = self._level.gone if self._level else []
+        self.gone = self._last.gone if self._last else []
 
     def _changed(self, old: str | None, new: str | None) -> set[str]:
-        return git_notes.changed(self._repo, old, new, False) if new and new != old else set()
+        if not new or new == old:
+            return set()
+        return git_notes.changed(self._repo, old, new, deleted=False)
+
+    def _can_compare(self, last: UpToDate, theirs: str | None) -> bool:
+        """Say whether we can still tell how the remote's notes have changed since."""
+        return not last.theirs or bool(theirs and self._repo.read(last.theirs))
 
     def _candidates(self, theirs: str | None, reach: Collection[str]) -> set[str]:
-        level, noted, arrived = self._level, set[str](), list[str]()
-        if level and (not level.theirs or (theirs and self._repo.read(level.theirs))):
-            noted = self._changed(theirs, level.theirs)  # what a rewound remote has lost
-            arrived = _walk(self._repo, reach, level.reach)
-            known = level.sources
-        else:
-            known = {}
+        """List the remote's commits that are new to it, or whose notes differ from its own."""
+        last, changed, arrived, compared = self._last, set[str](), list[str](), dict[str, str]()
+        if last and self._can_compare(last, theirs):
+            changed = self._changed(theirs, last.theirs)  # what a rewound remote has lost
+            arrived, compared = _walk(self._repo, reach, last.reach), last.sources
         for ref, tip in self._sources.items():
-            noted |= self._changed(known.get(ref, theirs), tip)
-        others = noted.intersection(present(self._repo, noted.difference(arrived)))
-        return (others - unreached(self._repo, others, reach)).union(arrived)
+            changed |= self._changed(compared.get(ref, theirs), tip)
+        older = changed.intersection(present(self._repo, changed.difference(arrived)))
+        return (older - unreached(self._repo, older, reach)).union(arrived)
 
     def lacking(
         self, theirs: str | None, reach: Collection[str], to_send: bool = False
@@ -101,7 +105,7 @@ class Outbox:
             if not lines.issubset(kept.get(commit, b"").split(b"\n"))
         }
 
-    def settle(self, theirs: str | None, reach: Collection[str]) -> None:
+    def note_up_to_date(self, theirs: str | None, reach: Collection[str]) -> None:
         """Remember that nothing is lacking."""
-        level = Level(self._sources, theirs, sorted(reach), self.gone)
-        self._index.put(f"level {self._remote.name}", tuple(level))
+        now = UpToDate(self._sources, theirs, sorted(reach), self.gone)
+        self._index.state.sent |= {self._remote.name: tuple(now)}

@@ -10,7 +10,7 @@ from agent_git.git.process import GitError
 from agent_git.notes.store import REF
 from agent_git.sharing.outbox import Outbox, present, unreached
 from agent_git.sharing.remote import Remote
-from agent_git.store.database import Index
+from agent_git.store.index import Index
 
 _ATTEMPTS = 40
 _LOCKED_ATTEMPTS = 4
@@ -26,11 +26,11 @@ def has_news(remote: Remote, index: Index, pushed: Collection[str] = ()) -> bool
     reach = set(remote.repo.refs(remote.branches).values()).difference(outbox.gone).union(pushed)
     if outbox.lacking(theirs, reach):
         return True
-    outbox.settle(theirs, reach)
+    outbox.note_up_to_date(theirs, reach)
     return False
 
 
-def _held(remote: Remote, listed: dict[str, str]) -> set[str]:
+def _tips_there(remote: Remote, listed: dict[str, str]) -> set[str]:
     """Tips of the history that the remote has now, as far as this clone knows that history."""
     tips = {
         ref: tip for ref, tip in listed.items() if ref.startswith(("refs/heads/", "refs/tags/"))
@@ -44,13 +44,13 @@ def _held(remote: Remote, listed: dict[str, str]) -> set[str]:
     return held
 
 
-def _held_elsewhere(remote: Remote, pushed: Collection[str], held: set[str]) -> set[str]:
+def _tips_on_other_refs(remote: Remote, pushed: Collection[str], held: set[str]) -> set[str]:
     """Find pushed tips that are on no branch or tag there, such as a change in Gerrit."""
     unconfirmed = unreached(remote.repo, present(remote.repo, pushed), held)
     return unconfirmed.intersection(remote.refs(patterns=()).values()) if unconfirmed else set()
 
 
-def _follow(remote: Remote, tip: str | None) -> str | None:
+def _track(remote: Remote, tip: str | None) -> str | None:
     """Bring the tracking ref up to the remote's notes, and return their tip."""
     if tip == remote.tracked():
         return tip
@@ -72,12 +72,14 @@ def send(
 ) -> list[str]:
     """Send what the remote lacks about the commits that it says it has, and name those commits."""
     listed, refusals = remote.refs(), 0
-    elsewhere = _held_elsewhere(remote, pushed, _held(remote, listed)) if pushed else set()
+    elsewhere = (
+        _tips_on_other_refs(remote, pushed, _tips_there(remote, listed)) if pushed else set()
+    )
     for attempt in range(_ATTEMPTS):
-        theirs = _follow(remote, listed.get(REF))
+        theirs = _track(remote, listed.get(REF))
         if theirs:
             remote.complete_notes(theirs)
-        outbox, reach = Outbox(remote, index), _held(remote, listed) | elsewhere
+        outbox, reach = Outbox(remote, index), _tips_there(remote, listed) | elsewhere
         notes = outbox.lacking(theirs, reach, to_send=True)
         if remote.tracked() != theirs:  # another fetch moved it while we read
             continue
@@ -100,6 +102,6 @@ def send(
         outbox.gone = sorted(
             unreached(remote.repo, remote.repo.refs(remote.branches).values(), reach)
         )
-        outbox.settle(theirs, reach)
+        outbox.note_up_to_date(theirs, reach)
         return sorted(notes)
     raise GitError("its notes kept changing")

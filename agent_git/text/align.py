@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 _DIFFLIB_CELLS = 250_000  # above this, difflib can take longer than importing libgit2
 _CANDIDATES = 12  # places tried for one line, which keeps repetitive files linear
+_SCANNED = 8 * _CANDIDATES  # places looked at to find them, since many may be taken
 
 
 class Run(NamedTuple):
@@ -81,6 +82,7 @@ class Finder:
         add = self._places.setdefault
         for at in sorted(free):
             add(target[at], []).append(at)
+        # A common line is also listed together with the two after it, which tell its copies apart.
         for key, places in list(self._places.items()):
             if len(places) > _CANDIDATES:
                 for at in places:
@@ -94,8 +96,8 @@ class Finder:
         while places and places[-1] not in self._free:
             places.pop()
         split = bisect_left(places, near)
-        reach = 8 * _CANDIDATES
-        nearby = (*places[split : split + reach], *places[: min(split, reach)], *places[-1:])
+        # Those from `near` on come first, then the earliest. The last one is known to be free.
+        nearby = (*places[split : split + _SCANNED], *places[: min(split, _SCANNED)], *places[-1:])
         return [at for at in nearby if at in self._free][:_CANDIDATES]
 
     def longest(self, source: Sequence[bytes | None], at: int, near: int) -> Run | None:
@@ -106,8 +108,7 @@ class Finder:
         runs = [extend(source, self._target, at, place) for place in dict.fromkeys(places)]
 
         def weight(run: Run) -> int:
-            return run.length + sum(
-                map(len, filter(None, source[run.source : run.source + run.length]))
-            )
+            lines = source[run.source : run.source + run.length]
+            return run.length + sum(len(line) for line in lines if line)
 
         return runs[0] if len(runs) == 1 else max(runs, key=weight, default=None)

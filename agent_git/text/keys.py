@@ -1,47 +1,59 @@
-"""What a line is compared by: its text, less everything that a formatter may change."""
+"""What a line is compared by: its key, which is its text less all that a formatter may change.
+
+A checksum is a number for a key. A signature is the checksums of some lines that have words, by
+which related changes are found without loading their text.
+"""
 
 import re
+from array import array
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from zlib import crc32
 
 from agent_git.text.lines import split_lines
 
+SHORT = 8  # a key below this length could be anyone's
+
 _QUOTES = bytes.maketrans(b"'`", b'""')
-_CURLY = re.compile(b"\xe2\x80[\x98\x99\x9c\x9d]")
-_ARROW = re.compile(rb"\((\w+)\)=>")
+_WHITESPACE = b" \t\r\f\v"
+_CURLY_QUOTES = re.compile(b"\xe2\x80[\x98\x99\x9c\x9d]")
+_ARROW_ARGUMENT = re.compile(rb"\((\w+)\)=>")
 _BOM = b"\xef\xbb\xbf"
 _PUNCTUATION = b'{}[]()<>,;:."/\\*#-=+|&!'
-_KEPT_BYTES = 1 << 18
-SHORT = 8  # a key below this length could be anyone's
+_LARGEST_CACHED_FILE = 1 << 18  # bytes
 
 
 def keys(lines: Sequence[bytes]) -> list[bytes]:
     """Drop whitespace, the style of quotes and arrows, trailing commas and final semicolons."""
     if not lines:
         return []
-    text = b"\n".join(lines).translate(_QUOTES, b" \t\r\f\v")
+    # Working on all the lines as one text is many times quicker than a loop over them.
+    text = b"\n".join(lines).translate(_QUOTES, _WHITESPACE) + b"\n"
     if not text.isascii():
-        text = _CURLY.sub(b'"', text.replace(_BOM, b""))
+        text = _CURLY_QUOTES.sub(b'"', text.replace(_BOM, b""))
     if b")=>" in text:
-        text = _ARROW.sub(rb"\1=>", text)
-    text = text.replace(b",)", b")").replace(b",]", b"]").replace(b",}", b"}")
-    return (text + b"\n").replace(b",\n", b"\n").replace(b";\n", b"\n").split(b"\n")[:-1]
+        text = _ARROW_ARGUMENT.sub(rb"\1=>", text)
+    for closer in (b")", b"]", b"}", b"\n"):
+        text = text.replace(b"," + closer, closer)
+    return text.replace(b";\n", b"\n").split(b"\n")[:-1]
 
 
-def checksums(text: bytes) -> list[int]:
-    """A number for the key of each of a file's lines."""
-    return list(map(crc32, keys(split_lines(text))))
+def text_keys(text: bytes) -> list[bytes]:
+    return keys(split_lines(text))
 
 
-@lru_cache(128)
-def _file_keys(content: bytes) -> list[bytes]:
-    return keys(split_lines(content))
+_cached_keys = lru_cache(128)(text_keys)
 
 
 def file_keys(content: bytes) -> list[bytes]:
-    """One commit's file is the next one's parent, so recent answers are kept."""
-    return list(_file_keys(content)) if len(content) < _KEPT_BYTES else keys(split_lines(content))
+    """Like `text_keys`. One commit's file is the next one's parent, so recent answers are kept."""
+    return (
+        list(_cached_keys(content)) if len(content) < _LARGEST_CACHED_FILE else text_keys(content)
+    )
+
+
+def checksums(text: bytes) -> list[int]:
+    return list(map(crc32, text_keys(text)))
 
 
 def has_words(key: bytes) -> bool:
@@ -50,5 +62,12 @@ def has_words(key: bytes) -> bool:
 
 
 def signature(some_keys: Iterable[bytes]) -> set[int]:
-    """Hash the lines that have words, to find related changes without loading their text."""
     return {crc32(key) for key in some_keys if key.strip(_PUNCTUATION)}
+
+
+def pack_signature(checksums: Iterable[int]) -> bytes:
+    return array("I", checksums).tobytes()
+
+
+def unpack_signature(packed: bytes) -> Sequence[int]:
+    return array("I", packed)

@@ -18,3 +18,8 @@ def with_lf(text: bytes) -> bytes:
     if b"\r" not in text:  # this test is far quicker than a replacement that finds nothing
         return text
     return text.replace(b"\r\n", b"\n")
+
+
+def shown(line: bytes) -> str:
+    """Turn a line of a file into text for a result."""
+    return line.removesuffix(b"\r").decode(errors="replace")

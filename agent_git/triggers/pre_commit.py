@@ -4,14 +4,14 @@ import os
 import shlex
 import sys
 
+from agent_git.actions.backfill import first_backfill
+from agent_git.api.opening import Opener
 from agent_git.files import read_text
 from agent_git.git.repo import GitRepo
-from agent_git.install import hook_files, hooks_folder, installing, managers
+from agent_git.install import hook_files, hooks_folder, installing, managers, marker
 from agent_git.install.undo_log import UndoLog
-from agent_git.project import INSTALLED, Project
 from agent_git.record import journal
-from agent_git.triggers.catch_up import first_backfill, unattended
-from agent_git.views.summary import backfill_summary
+from agent_git.views import summary
 
 _HINT = """agent: commits are recorded one commit late. To record them at once, rebases too, add
     default_install_hook_types: [pre-commit, post-commit, post-merge, post-rewrite]
@@ -67,26 +67,24 @@ def _stage(repo: GitRepo) -> list[str] | None:
     return ["post-commit", "HEAD"] if _just_committed(repo) else ["pre-commit"]
 
 
-def _backfill(project: Project) -> None:
-    done = first_backfill(project)
-    for line in backfill_summary(project, done.examined, done.written):
-        print(f"agent: {line}", file=sys.stderr)
-
-
-def prepare(repo: GitRepo) -> list[str] | None:
-    """Activate the repository if need be, and return the worker's arguments, if it has work."""
+def prepare(opener: Opener) -> list[str] | None:
+    """Start recording if need be, and return the worker's arguments, if it has work."""
+    repo = GitRepo(opener.location)
     stage = _stage(repo)
     if not stage or _ours_runs(repo, "post-commit" if stage == ["pre-commit"] else stage[0]):
         return None
-    marker = read_text(os.path.join(repo.state_dir, INSTALLED))
-    if marker != installing.marker_text() and not (marker and UndoLog(repo.state_dir)["hooks"]):
+    marked = read_text(marker.path(repo))
+    is_installed_by_user = marked and UndoLog(repo.state_dir)["hooks"]
+    # The manager rebuilds its environment at times, and the marker must name the present one.
+    if marked != marker.text() and not is_installed_by_user:
         _add_aliases(repo)
-        installing.activate(repo, include_latest=stage[0] == "post-commit")
+        marker.write(repo, include_latest=stage[0] == "post-commit")
     if stage[0] == "post-rewrite":
         lists = ("rebase-merge/rewritten-list", "rebase-apply/rewritten")
         pairs = "".join(read_text(os.path.join(repo.git_dir, name)) for name in lists)
         journal.append(repo, [f"replaced {pair}" for pair in pairs.splitlines()])
-    if not marker:
-        unattended(_backfill)
+    if not marked:
+        for line in summary.recorded(opener.write(first_backfill)):
+            opener.listener.notice(line)
     _hint_once(repo)
     return stage

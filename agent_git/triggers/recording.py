@@ -1,76 +1,93 @@
 """Records new commits from a hook, and says what it found."""
 
 import os
-import sys
 import threading
 import time
 from collections.abc import Sequence
 
 from agent_git import background
+from agent_git.api.opening import Opener
 from agent_git.events import schedule
 from agent_git.git.repo import LIST_CONFIG
+from agent_git.install.repair import repair
+from agent_git.listener import Listener
 from agent_git.project import Project
-from agent_git.query.counts import counted
-from agent_git.record import ingest
-from agent_git.triggers.catch_up import Wanted, catch_up, send_owed_notes, unattended
-from agent_git.views.summary import found, skipped
+from agent_git.query.found import found, newly_skipped
+from agent_git.record import ingest, journal
+from agent_git.sharing.settings import shared
+from agent_git.sync import Wanted, sync
+from agent_git.views import summary
 
 _PATIENCE_SECONDS = 1.5
 _FLUSH_SECONDS = 0.15  # Claude Code logs a write about 100 ms after making it
+_TRIAL = "check"  # the hook's name when `status` tries it out
 
 
-def _hand_over() -> None:
+def _hand_over(listener: Listener) -> None:
     """Stopping is safe at any moment: the next worker takes up whatever was not finished."""
     try:
-        print("agent: still working; this continues in the background", file=sys.stderr, flush=True)
+        listener.notice("still working; this continues in the background")
         background.start_worker()
     finally:
         os._exit(0)
 
 
 def _is_recording(project: Project, hook: str | None) -> bool:
-    if not project.installed:
+    if not project.is_installed:
         from agent_git.install.everywhere import accept_invitation
 
-        return accept_invitation(project.repo, hook == "post-commit")
+        return accept_invitation(project.repo, just_committed=hook == "post-commit")
     return True
 
 
-def _unexplained(project: Project, commit: str) -> bool:
-    return any(v.kind != "ai" for one in counted(project, [commit]) for _, v, _ in one.lines)
+def _tell_of_commit(project: Project, commit: str) -> None:
+    lines = found(project, [commit])
+    if os.environ.get("CLAUDECODE") and lines.added.ai < lines.added.total:
+        time.sleep(_FLUSH_SECONDS)
+        sync(project, in_hook=True)
+        lines = found(project, [commit])
+    project.listener.notice(summary.found(lines))
+    if skipped := newly_skipped(project):
+        project.listener.notice(summary.skipped(skipped))
 
 
-def _work(project: Project, hook: str | None, arguments: Sequence[str]) -> None:
+def share_what_is_owed(project: Project) -> None:
+    if shared(project.repo):
+        from agent_git.sharing.unsent import send_owed_notes
+
+        if not project.index.state.tracking_refs:  # the setting may have been made by hand
+            repair(project.repo, project.listener, suspected=True)
+        send_owed_notes(project)
+
+
+def _record(project: Project, hook: str | None, arguments: Sequence[str]) -> None:
     if not _is_recording(project, hook):
         return
     if hook in ("post-commit", "post-applypatch") and arguments:
-        from agent_git.triggers import unlogged
-
-        unlogged.note_commit(project.repo, arguments[0])
+        journal.note_commit_without_reflog(project.repo, arguments[0])
     project.repo.begin(*LIST_CONFIG)
-    wanted = Wanted(branches=hook == "post-merge")
-    done = catch_up(project, wanted, in_hook=hook is not None)
+    _, written = sync(project, Wanted(branches=hook == "post-merge"), in_hook=hook is not None)
     head = project.repo.commit("HEAD")
     if hook == "post-commit" and head:
-        if os.environ.get("CLAUDECODE") and _unexplained(project, head.id):
-            time.sleep(_FLUSH_SECONDS)
-            catch_up(project, in_hook=True)
-        print(f"agent: {found(project, [head.id])}", file=sys.stderr)
-        sys.stderr.writelines(f"agent: {line}\n" for line in skipped(project))
-    elif hook and done.written and arguments != ["amend"]:
-        print(f"agent: {found(project, done.written)}", file=sys.stderr)
-    if hook == "check":  # a trial run for `status`
-        print("agent: ready", file=sys.stderr)
-        return
-    send_owed_notes(project)
-    has_metrics = schedule.settle_in_hook(project, background=not hook)
-    if has_metrics or (hook and ingest.sweep_due(project.index)):
+        _tell_of_commit(project, head.id)
+    elif hook and written and arguments != ["amend"]:  # post-commit has told of an amendment
+        project.listener.notice(summary.found(found(project, written)))
+    share_what_is_owed(project)
+    has_metrics = schedule.check_in_hook(project, in_background=not hook)
+    if has_metrics or (hook and ingest.is_sweep_due(project.index)):
         background.start_worker()
 
 
-def run(hook: str | None, arguments: Sequence[str]) -> None:
-    timer = threading.Timer(_PATIENCE_SECONDS, _hand_over)
-    timer.daemon = True
+def run(opener: Opener, hook: str | None, arguments: Sequence[str]) -> None:
+    """Without a hook's name, this is the worker in the background."""
+    if hook == _TRIAL:  # it waits for no writer, since `status` is a reader
+        if opener.read(lambda project: _is_recording(project, hook), wait=0):
+            opener.listener.notice("ready")
+        return
     if hook:
+        timer = threading.Timer(_PATIENCE_SECONDS, _hand_over, [opener.listener])
+        timer.daemon = True
         timer.start()
-    unattended(lambda project: _work(project, hook, arguments))
+    opener._replace(may_start_processes=not hook).write(
+        lambda project: _record(project, hook, arguments)
+    )

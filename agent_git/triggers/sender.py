@@ -7,16 +7,19 @@ import time
 from contextlib import suppress
 
 from agent_git import notices
+from agent_git.api.opening import Opener
+from agent_git.git.location import locate
 from agent_git.git.repo import GitRepo
 from agent_git.install import hooks_folder
+from agent_git.listener import Listener
 from agent_git.project import Project
-from agent_git.record import ingest
 from agent_git.sharing import unsent
 from agent_git.sharing.jobs import Job, failure
 from agent_git.sharing.remote import Remote
 from agent_git.sharing.send import has_news, send
 from agent_git.sharing.settings import shared
-from agent_git.triggers.catch_up import Wanted, catch_up, unattended
+from agent_git.store import index
+from agent_git.sync import Wanted, sync
 
 _GIT_SECONDS = 3600  # the longest wait for a push to end
 _COMMAND_SECONDS = 1800  # and for an agent's command, which agents stop well before this
@@ -27,8 +30,8 @@ _SHELL_VARIABLES = ("AI_AGENT", "CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI")
 
 def _send(project: Project, job: Job) -> bool:
     """Send what the remote lacks, and say whether that took a connection."""
-    catch_up(project, in_hook=True)
-    project.index.put("revised", False)
+    sync(project, in_hook=True)
+    project.index.state.has_revised_notes = False
     if job.remote in shared(project.repo):
         unsent.note_tracking_refs(project, job.remote)
     connected = False
@@ -47,13 +50,13 @@ def _has_running_command(project: Project) -> bool:
     """Say whether a command that may have written the latest commit has no result in its log."""
     head = project.repo.commit("HEAD")
     since = head.committed - _COMMAND_SECONDS if head else 0
-    return bool(project.index.column("SELECT 1 FROM touches WHERE time > ? AND pending", since))
+    return project.index.possible_edits.any_pending(since)
 
 
-def attempt(job: Job) -> bool:
+def attempt(opener: Opener, job: Job) -> bool:
     """Do a job while git waits, and say whether that took a connection."""
     if job.verb == "fetch":
-        Remote(GitRepo(), job.remote, attended=False).fetch_notes()
+        Remote(GitRepo(opener.location), job.remote, attended=False).fetch_notes()
         return True
 
     def push(project: Project) -> bool:
@@ -62,7 +65,7 @@ def attempt(job: Job) -> bool:
             job.start()
         return connected
 
-    return unattended(push)
+    return opener.write(push)
 
 
 def _wait_for(pid: int) -> None:
@@ -77,17 +80,17 @@ def _wait_for(pid: int) -> None:
             time.sleep(0.05)
 
 
-def _send_until_final(repo: GitRepo, job: Job) -> None:
+def _send_until_final(opener: Opener, job: Job) -> None:
     """Go on sending until the agent's command that pushed, if one did, is in its log.
 
     A command that writes, commits and pushes is logged with its result only afterwards. Until
     then its lines are `unknown`, and nothing else of ours will run when it ends.
     """
-    states: list[list[str]] = []  # of the logs, each time that they have changed
+    states: list[list[str | None]] = []  # of the logs, each time that they have changed
 
     def is_final(project: Project) -> bool:
-        catch_up(project, in_hook=True)
-        state = ingest.log_stamps(project.index)
+        sync(project, in_hook=True)
+        state = project.index.logs.all_stamps()
         if state not in states:
             states.append(state)
             _send(project, job)
@@ -97,28 +100,30 @@ def _send_until_final(repo: GitRepo, job: Job) -> None:
         return len(states) > 1 or not _is_in_agents_shell()
 
     deadline, pause = time.monotonic() + _COMMAND_SECONDS, 0.2
-    while not unattended(is_final) and time.monotonic() < deadline:
+    while not opener.write(is_final) and time.monotonic() < deadline:
         time.sleep(pause)
         pause = min(1.2 * pause, _SLOWEST_POLL_SECONDS)
-        if not os.path.exists(os.path.join(repo.state_dir, "index.db")):
+        if not index.exists(opener.location.state_dir):
             return  # we were uninstalled, or the repository was deleted
 
 
 def main() -> None:
-    job, repo = Job(*json.load(sys.stdin)), GitRepo()
+    job, opener = Job(*json.load(sys.stdin)), Opener(locate(), Listener())
     if job.after:
         _wait_for(job.after)
     try:
         if job.verb == "push":
-            _send_until_final(repo, job)
+            _send_until_final(opener, job)
         else:
-            attempt(job)
-            unattended(lambda project: catch_up(project, Wanted(branches=True)))
+            attempt(opener, job)
+            opener.write(lambda project: sync(project, Wanted(branches=True)))
     except Exception as error:
-        if hooks_folder.is_off_in_this_shell(repo):  # such a shell hides credentials too
-            unattended(lambda project: unsent.try_again_later(project, job.remote))
+        if hooks_folder.is_off_in_this_shell(
+            GitRepo(opener.location)
+        ):  # such a shell hides credentials too
+            opener.write(lambda project: unsent.try_again_later(project, job.remote))
         else:
-            notices.keep(repo.state_dir, failure(job.verb, error))
+            notices.keep(opener.location.state_dir, failure(job.verb, error))
 
 
 if __name__ == "__main__":

@@ -11,9 +11,12 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
+from agent_git.api.opening import Opener
 from agent_git.files import read_text, replace_file
 from agent_git.git.repo import GitRepo
 from agent_git.install import hook_files, hooks_folder
+from agent_git.install.repair import repair
+from agent_git.listener import Listener
 from agent_git.sharing import in_progress
 from agent_git.sharing.in_progress import GitCommand
 from agent_git.sharing.jobs import Job, failure
@@ -36,16 +39,14 @@ def _recall(repo: GitRepo, name: str) -> str:
     return read_text(os.path.join(repo.state_dir, name))
 
 
-def _hand_over(job: Job) -> None:
+def _hand_over(job: Job, listener: Listener) -> None:
     """Nothing counts as sent until the remote has it, so starting again loses nothing."""
     try:
         import psutil
 
         unfinished = psutil.Process().children(recursive=True)
         job.start()
-        print(
-            f"agent: the notes' {job.verb} goes on in the background", file=sys.stderr, flush=True
-        )
+        listener.notice(f"the notes' {job.verb} goes on in the background")
         for process in unfinished:
             with suppress(psutil.Error):
                 process.terminate()
@@ -53,16 +54,16 @@ def _hand_over(job: Job) -> None:
         os._exit(0)
 
 
-def _run_now(job: Job) -> bool:
+def _run_now(opener: Opener, job: Job) -> bool:
     """Run a job while git waits, for as long as that is quick. Say whether it connected."""
     from agent_git.triggers import sender
 
-    timer = threading.Timer(_PATIENCE_SECONDS[job.verb], _hand_over, [job])
+    timer = threading.Timer(_PATIENCE_SECONDS[job.verb], _hand_over, [job, opener.listener])
     timer.start()
     try:
-        return sender.attempt(job)
+        return sender.attempt(opener, job)
     except Exception as error:  # nothing may fail the git command
-        print(failure(job.verb, error), file=sys.stderr)
+        opener.listener.notice(failure(job.verb, error))
         return True
     finally:
         timer.cancel()
@@ -76,14 +77,14 @@ def _will_hear_of_acceptance(repo: GitRepo, push: in_progress.Push) -> bool:
     return in_progress.moves_tracking_refs(repo, push)
 
 
-def _before_push(repo: GitRepo, arguments: Sequence[str]) -> None:
+def _before_push(opener: Opener, repo: GitRepo, arguments: Sequence[str]) -> None:
     push, command = in_progress.announced_push(repo, arguments), in_progress.calling_command()
     if not push or (command and not in_progress.should_carry_notes(command)):
         return
     tips = sorted({tip for tip in push.tips.values() if tip.strip("0")})
     job = Job("push", push.remote, push.url, tips)
     if not push.tips:  # git has nothing to ask of the remote, but earlier notes may be missing
-        _run_now(job)
+        _run_now(opener, job)
     elif command and _will_hear_of_acceptance(repo, push):
         _remember(repo, _ANNOUNCED, json.dumps([command.name, job]))
         _remember(repo, _SERVED, "")  # one process may push to several addresses in turn
@@ -91,37 +92,39 @@ def _before_push(repo: GitRepo, arguments: Sequence[str]) -> None:
         job._replace(after=command.pid if command else os.getppid()).start()
 
 
-def _after_accepted_push(repo: GitRepo, command: GitCommand) -> bool:
+def _after_accepted_push(opener: Opener, repo: GitRepo, command: GitCommand) -> bool:
     """Send notes for a push whose tracking ref has moved. Say whether the whole push is served."""
     if not in_progress.should_carry_notes(command):
         return True
     name, announced = json.loads(_recall(repo, _ANNOUNCED) or "[null, null]")
     if name == command.name:
-        _run_now(Job(*announced))
+        _run_now(opener, Job(*announced))
         return True
     # pre-push was skipped, so all that we know of this push is the ref that has just moved.
     moved = os.fsdecode(sys.stdin.buffer.read())
     remote = next((name for name in shared(repo) if f" refs/remotes/{name}/" in moved), None)
-    return remote is None or _run_now(Job("push", remote))
+    return remote is None or _run_now(opener, Job("push", remote))
 
 
-def _after_fetch(repo: GitRepo, command: GitCommand) -> None:
+def _after_fetch(opener: Opener, repo: GitRepo, command: GitCommand) -> None:
     remote = in_progress.fetched_without_notes(repo, command)
     if remote and _recall(repo, _FETCHED) != command.name:
         _remember(repo, _FETCHED, command.name)
-        _run_now(Job("fetch", remote))
+        _run_now(opener, Job("fetch", remote))
 
 
-def in_hook(repo: GitRepo, hook: str, arguments: Sequence[str]) -> None:
+def in_hook(opener: Opener, hook: str, arguments: Sequence[str]) -> None:
     """Do whatever transfer a hook calls for."""
+    repo = GitRepo(opener.location)
+    repair(repo, opener.listener)
     if hook == "pre-push":
-        _before_push(repo, arguments)
+        _before_push(opener, repo, arguments)
         return
     command = in_progress.calling_command() if shared(repo) else None
     is_served = True
     if command and command.verb != "push":
-        _after_fetch(repo, command)
+        _after_fetch(opener, repo, command)
     elif command and hook == "reference-transaction":
-        is_served = _after_accepted_push(repo, command)
+        is_served = _after_accepted_push(opener, repo, command)
     if hook == "reference-transaction" and is_served:
         _remember(repo, _SERVED, "".join(arguments[:1]) + "\n")

@@ -1,80 +1,64 @@
-"""Blame as text and as JSON."""
+"""Blame as text."""
 
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
-from agent_git.model import KINDS, Verdict
-from agent_git.query.blame import Line
+from agent_git.model import Verdict
+from agent_git.query.blame import Blame, Line
+from agent_git.results import Counts
 from agent_git.text.words import safe
-from agent_git.views.terminal import Screen, code, described, model_name, share, short_model
+from agent_git.views.terminal import Screen, model_label, shares_by_kind
 
 _AUTHOR_WIDTH = 18
 
 
-def as_json(line: Line) -> dict[str, object]:
-    text = line.blamed.text.removesuffix(b"\r").decode(errors="replace")
-    return {
-        "line": line.number,
-        "commit": line.blamed.commit,
-        **described(line.verdict),
-        "text": text,
-    }
-
-
-def model_label(verdict: Verdict) -> str:
-    return safe(short_model(verdict.model) if verdict.model else model_name(verdict) or "")
-
-
 def _commit_columns(line: Line) -> tuple[str, str, str]:
-    row = line.blamed
-    if not row.commit:
+    if not line.commit:
         return "0" * 8, "Not committed", " " * 10
-    return (
-        row.commit[:8],
-        safe(row.author)[:_AUTHOR_WIDTH],
-        time.strftime("%Y-%m-%d", time.localtime(row.authored)),
-    )
+    row = line.details.blamed
+    date = time.strftime("%Y-%m-%d", time.localtime(row.authored))
+    return line.commit[:8], safe(row.author)[:_AUTHOR_WIDTH], date
 
 
-def _blocks(lines: Sequence[Line]) -> list[list[Line]]:
-    """Runs of consecutive lines from one commit and author."""
-    runs = groupby(
-        enumerate(lines), lambda x: (x[1].number - x[0], x[1].blamed.commit, x[1].verdict)
-    )
-    return [[line for _, line in run] for _, run in runs]
+def _continues(previous: Line, line: Line) -> bool:
+    is_same_author = line.details.verdict == previous.details.verdict
+    return line.line == previous.line + 1 and line.commit == previous.commit and is_same_author
 
 
-def footer(screen: Screen, verdicts: Sequence[Verdict]) -> str:
-    counts, total = Counter(verdict.kind for verdict in verdicts), len(verdicts)
-    parts = (
-        screen.paint(f"{counts[k]} {k} ({share(counts[k], total)})", k) for k in KINDS if counts[k]
-    )
-    return f"{total} line{'s' * (total != 1)}{': ' * bool(total)}{', '.join(parts)}"
+def _folded(lines: Sequence[Line]) -> list[tuple[str, Line]]:
+    """Fold each run from one commit and author into its numbers and its first line with text."""
+    runs: list[list[Line]] = []
+    for line in lines:
+        if not runs or not _continues(runs[-1][-1], line):
+            runs.append([])
+        runs[-1].append(line)
+    folded = []
+    for first, *rest in runs:
+        numbers = f"{first.line}-{rest[-1].line}" if rest else str(first.line)
+        folded.append(
+            (numbers, next((line for line in (first, *rest) if line.text.strip()), first))
+        )
+    return folded
 
 
-def as_text(screen: Screen, lines: Sequence[Line], blocks: bool) -> Iterator[str]:
-    groups = _blocks(lines) if blocks else [[line] for line in lines]
-    commits = {
-        commit: _commit_columns(line)
-        for commit, line in {x.blamed.commit: x for x in lines}.items()
-    }
-    models = {verdict: model_label(verdict) for verdict in {line.verdict for line in lines}}
-    numbers = [f"{g[0].number}-{g[-1].number}" if g[1:] else str(g[0].number) for g in groups]
-    author_width = max((len(columns[1]) for columns in commits.values()), default=0)
+def as_text(screen: Screen, blame: Blame, blocks: bool) -> Iterator[str]:
+    rows = _folded(blame.lines) if blocks else [(str(line.line), line) for line in blame.lines]
+    verdicts = Counter(line.details.verdict for line in blame.lines)
+    models = {verdict: model_label(verdict) for verdict in verdicts}
+    line_of_each_commit = {line.commit: line for line in blame.lines}
+    commits = {commit: _commit_columns(line) for commit, line in line_of_each_commit.items()}
+    author_width = max((len(author) for _, author, _ in commits.values()), default=0)
     model_width = max(map(len, models.values()), default=0)
-    number_width = max(map(len, numbers), default=0)
+    number_width = max((len(numbers) for numbers, _ in rows), default=0)
     prefixes: dict[tuple[str | None, Verdict], str] = {}
-    for group, number in zip(groups, numbers, strict=True):
-        row, verdict, _ = group[0]
-        if not (prefix := prefixes.get((row.commit, verdict))):
-            commit, author, date = commits[row.commit]
+    for numbers, line in rows:
+        verdict = line.details.verdict
+        if not (prefix := prefixes.get((line.commit, verdict))):
+            commit, author, date = commits[line.commit]
             origin = screen.paint(f"{commit} {author:{author_width}} {date}", "dim")
-            who = screen.paint(f"{verdict.kind:7} {models[verdict]:{model_width}}", verdict.kind)
-            prefix = prefixes[row.commit, verdict] = f"{origin} {who}"
-        if group[1:]:
-            row = next((line.blamed for line in group if line.blamed.text.strip()), row)
-        yield f"{prefix} {number.rjust(number_width)}) {code(row.text)}"
+            who = screen.paint(f"{line.kind:7} {models[verdict]:{model_width}}", line.kind)
+            prefix = prefixes[line.commit, verdict] = f"{origin} {who}"
+        yield f"{prefix} {numbers.rjust(number_width)}) {safe(line.text)}"
     yield ""
-    yield footer(screen, [line.verdict for line in lines])
+    yield shares_by_kind(screen, Counts.of(verdicts))

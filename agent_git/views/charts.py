@@ -1,5 +1,6 @@
 """The report's charts as bare SVG. The page's style sheet colours them for light and dark."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from markupsafe import Markup
 from pygal.etree import etree  # type: ignore[import-untyped]
 from pygal.style import Style  # type: ignore[import-untyped]
 
-from agent_git.model import KINDS
+from agent_git.model import KINDS, Kind
 
 _LABELS = 5
 _OPTIONS = {
@@ -37,18 +38,18 @@ def _svg(chart: Any, label: str, floor: int = 0) -> Markup:
     return Markup(etree.tostring(root, encoding="unicode"))
 
 
-def shares(periods: Mapping[str, Mapping[str, int]]) -> Markup:
+def shares(periods: Mapping[str, Mapping[Kind, int]]) -> Markup:
     """A bar for each period, divided by kind."""
     chart = pygal.StackedBar(**_OPTIONS, show_minor_x_labels=False, truncate_label=-1)
     chart.x_labels, chart.margin_right = list(periods), 36
-    chart.x_labels_major = chart.x_labels[:: -(-len(periods) // _LABELS)]
+    chart.x_labels_major = chart.x_labels[:: math.ceil(len(periods) / _LABELS)]
     for kind in KINDS:
         parts = [(counts[kind], sum(counts.values())) for counts in periods.values()]
         chart.add(kind, [100 * count / total if count else None for count, total in parts])
     return _svg(chart, "Share of new lines over time, by kind")
 
 
-def survival(curves: Mapping[str, Sequence[tuple[float, float]]]) -> Markup:
+def survival(curves: Mapping[Kind, Sequence[tuple[float, float]]]) -> Markup:
     """A stepped line for each kind, from points of age in days and the fraction left."""
     chart = pygal.XY(**_OPTIONS, show_dots=False, x_title="Age in days", max_scale=8)
     for kind in KINDS:

@@ -3,49 +3,25 @@
 import codecs
 import csv
 import json
-from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from collections.abc import Iterable
+from datetime import datetime
 from itertools import islice
-from typing import IO, NamedTuple
+from typing import IO
 
-from agent_git.query.fates import Fate
+from agent_git.query.export import Row
 from agent_git.text.words import safe
-from agent_git.views.terminal import described
 
 _ROW_GROUP = 20_000
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # some spreadsheets take full-width ones
 
 
-class Row(NamedTuple):
-    repository: str
-    commit: str
-    committed_at: datetime
-    author: str
-    path: str
-    kind: str
-    agent: str | None
-    model: str | None
-    conversation: str | None
-    lines: int
-    status: str
-    cause: str | None
-    arrived_at: datetime | None
-    age_seconds: int | None
-
-
-def _unicode(value: object) -> object:
+def _as_unicode(value: object) -> object:
     """A path need not be UTF-8, but a table's text must be."""
     return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
 
 
-def rows(repository: str, fates: Iterable[Fate]) -> Iterator[Row]:
-    for node, author, path, verdict, lines, cohort in fates:
-        where = repository, node.commit, datetime.fromtimestamp(node.committed, UTC), author, path
-        fate: tuple[object, ...] = "unmerged", None, None, None
-        if cohort:
-            status = "lost" if cohort.cause else "live"
-            fate = status, cohort.cause, datetime.fromtimestamp(cohort.born, UTC), cohort.age
-        yield Row._make(map(_unicode, (*where, *described(verdict).values(), lines, *fate)))
+def _record(row: Row) -> dict[str, object]:
+    return dict(zip(Row._fields, map(_as_unicode, row), strict=True))
 
 
 def _time(value: datetime) -> str:
@@ -53,12 +29,13 @@ def _time(value: datetime) -> str:
 
 
 def write_jsonl(table: Iterable[Row], output: IO[bytes]) -> None:
-    output.writelines(json.dumps(row._asdict(), default=_time).encode() + b"\n" for row in table)
+    output.writelines(json.dumps(_record(row), default=_time).encode() + b"\n" for row in table)
 
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        return "'" * value.lstrip().startswith(_FORMULA_STARTS) + safe(value)
+        is_formula = value.lstrip().startswith(_FORMULA_STARTS)
+        return f"'{safe(value)}" if is_formula else safe(value)
     return _time(value) if isinstance(value, datetime) else value
 
 
@@ -67,7 +44,7 @@ def write_csv(table: Iterable[Row], output: IO[bytes]) -> None:
     csv.writer(stream, lineterminator="\n").writerow(Row._fields)
     # Quoted, so that no cell begins after a semicolon or a tab in the text.
     writer = csv.writer(stream, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerows(map(_cell, row) for row in table)
+    writer.writerows(map(_cell, _record(row).values()) for row in table)
 
 
 def write_parquet(table: Iterable[Row], output: IO[bytes]) -> None:
@@ -79,7 +56,7 @@ def write_parquet(table: Iterable[Row], output: IO[bytes]) -> None:
     types |= dict.fromkeys(("committed_at", "arrived_at"), pyarrow.timestamp("ms", "UTC"))
     schema, remaining = pyarrow.schema(types), iter(table)
     with ParquetWriter(output, schema) as writer:
-        while group := [row._asdict() for row in islice(remaining, _ROW_GROUP)]:
+        while group := [_record(row) for row in islice(remaining, _ROW_GROUP)]:
             writer.write_table(pyarrow.Table.from_pylist(group, schema))
 
 

@@ -13,7 +13,8 @@ from pygments.lexers import TextLexer, find_lexer_class_for_filename
 from pygments.token import Comment, Generic, Keyword, Name, Number, String, Text
 
 from agent_git.model import Verdict
-from agent_git.views.terminal import code
+from agent_git.text.lines import shown
+from agent_git.text.words import safe
 
 MAX_BYTES = 2_000_000  # in one page; lexing takes over a second for each million
 _MAX_LINE = 2000  # some lexers take quadratic time over minified code
@@ -58,8 +59,9 @@ class Highlighter:
         return list(map(Markup.escape, lines))
 
     def runs(self, path: str, lines: Sequence[tuple[bytes, Verdict]]) -> Iterator[Run]:
-        marked, start = self._lines(path, [code(text) for text, _ in lines]) if lines else [], 0
-        for verdict, run in groupby(Verdict(*verdict[:3]) for _, verdict in lines):
+        marked = self._lines(path, [safe(shown(text)) for text, _ in lines]) if lines else []
+        start = 0
+        for verdict, run in groupby(Verdict(v.kind, v.agent, v.model) for _, v in lines):
             end = start + len(list(run))
             yield Run(verdict, range(start + 1, end + 1), Markup("\n".join(marked[start:end])))
             start = end

@@ -1,15 +1,10 @@
 """The summary of a pull request."""
 
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from agent_git.model import KINDS, Kind
-from agent_git.query.review import Review, ReviewedFile
-from agent_git.text.ranges import spans
-from agent_git.text.words import plural, safe
-from agent_git.views.table import extents
-from agent_git.views.terminal import described, share
+from agent_git.model import KINDS
+from agent_git.query.report import Report, ReportedFile
+from agent_git.text.words import line_ranges, markdown_literal, plural, share
 
 # GitHub refuses a job summary of over 1 MiB.
 MAX_FILES, MAX_RANGES = 300, 100
@@ -17,14 +12,6 @@ _MEANINGS = (
     "`ai`: as an agent wrote it. `mixed`: an agent's line that a person changed. "
     "`human`: a person's. `unknown`: no evidence either way."
 )
-
-
-def literal(text: str) -> str:
-    """Make a table's cell of foreign text. In a code span nothing is a link or a mention."""
-    text = safe(text).replace("|", r"\|")
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    space = " " if text.strip("` ") != text else ""
-    return f"{fence}{space}{text}{space}{fence}"
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
@@ -35,19 +22,22 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterato
         yield f"| {' | '.join(cells)} |"
 
 
-def _ranges(file: ReviewedFile, kind: Kind) -> str:
-    found = spans(line for line, verdict in file.lines.items() if verdict.kind == kind)
-    words = extents(found[:MAX_RANGES])
-    words += [f"and {len(found) - MAX_RANGES:,} more"] if len(found) > MAX_RANGES else []
+def _ranges(ranges: Sequence[tuple[int, int]]) -> str:
+    words = line_ranges((first - 1, last) for first, last in ranges[:MAX_RANGES])
+    if len(ranges) > MAX_RANGES:
+        words.append(f"and {len(ranges) - MAX_RANGES:,} more")
     return ", ".join(words)
 
 
-def _files(files: Sequence[ReviewedFile]) -> Iterator[str]:
-    counted = [(file, Counter(verdict.kind for verdict in file.lines.values())) for file in files]
-    counted.sort(key=lambda pair: -pair[1]["ai"] - pair[1]["mixed"])
+def _files(files: Sequence[ReportedFile]) -> Iterator[str]:
     rows = (
-        [literal(f.path), *(kinds[k] for k in KINDS), _ranges(f, "ai"), _ranges(f, "mixed")]
-        for f, kinds in counted[:MAX_FILES]
+        [
+            markdown_literal(f.path),
+            *f.added.by_kind().values(),
+            _ranges(f.ai_ranges),
+            _ranges(f.mixed_ranges),
+        ]
+        for f in files[:MAX_FILES]
     )
     yield from ("", "### Lines to review")
     yield from _table(["File", *KINDS, "ai lines", "mixed lines"], rows)
@@ -56,35 +46,42 @@ def _files(files: Sequence[ReviewedFile]) -> Iterator[str]:
         yield f"And {plural(len(files) - MAX_FILES, 'file')} with no more agent lines than these."
 
 
-def summary(review: Review, name: str | None = None, is_incomplete: bool = False) -> Iterator[str]:
-    """Give `name` to tell one repository from others."""
-    kinds, models = Counter[str](), dict[tuple[str, str], Counter[str]]()
-    for verdict, count in review.counts.most_common():
-        kinds[verdict.kind] += count
-        if verdict.by_agent:
-            who = described(verdict)
-            key = str(who["agent"]), str(who["model"])
-            models.setdefault(key, Counter())[verdict.kind] += count
-    base, tip, commits = review.branch
-    extent = f"`{base[:10]}..{tip.id[:10]}`" if base else f"all history to `{tip.id[:10]}`"
-    total = kinds.total()
+def _headline(report: Report) -> str:
+    added, tip = report.added, report.tip[:10]
+    extent = f"`{report.base[:10]}..{tip}`" if report.base else f"all history to `{tip}`"
+    found = "No new lines"
+    if added.total:
+        lines, part = plural(added.total, "new line"), share(added.ai, added.total)
+        found = f"Agents wrote {added.ai:,} of {lines} ({part})"
+    return f"**{found}** in the net diff of {extent}, {plural(report.commits, 'commit')}."
 
-    yield "## Agent authorship" + (f" of {literal(name)}" if name else "")
-    yield ""
-    found = f"Agents wrote {kinds['ai']:,} of {plural(total, 'new line')}"
-    headline = f"{found} ({share(kinds['ai'], total)})" if total else "No new lines"
-    yield f"**{headline}** in the net diff of {extent}, {plural(len(commits), 'commit')}."
-    if is_incomplete:
+
+def _lines(report: Report, name: str | None) -> Iterator[str]:
+    yield f"## Agent authorship of {markdown_literal(name)}" if name else "## Agent authorship"
+    yield from ("", _headline(report))
+    if report.partial:
         yield from ("", "This clone is shallow or lacks objects, so the result is partial.")
-    if total:
-        rows = ((kind, kinds[kind], share(kinds[kind], total)) for kind in KINDS)
-        yield from _table(["Kind", "Lines", "Share"], rows)
-        if models:
-            named = ((*map(literal, key), n["ai"], n["mixed"]) for key, n in models.items())
-            yield from _table(["Agent", "Model", "ai", "mixed"], named)
-        yield from _files(review.files)
+    if total := report.added.total:
+        kinds = (
+            (kind, count, share(count, total)) for kind, count in report.added.by_kind().items()
+        )
+        yield from _table(["Kind", "Lines", "Share"], kinds)
+        if report.models:
+            models = (
+                (markdown_literal(m.agent), markdown_literal(m.model), m.ai, m.mixed)
+                for m in report.models
+            )
+            yield from _table(["Agent", "Model", "ai", "mixed"], models)
+        yield from _files(report.files)
         yield from ("", _MEANINGS)
-    passed = [plural(review.carried, "moved or reformatted line")] if review.carried else []
-    passed += [plural(review.left_out, "lock or generated file")] if review.left_out else []
-    if passed:
-        yield from ("", f"Not counted: {' and '.join(passed)}.")
+    not_counted = {
+        "moved or reformatted line": report.carried,
+        "lock or generated file": report.left_out,
+    }
+    if parts := [plural(count, noun) for noun, count in not_counted.items() if count]:
+        yield from ("", f"Not counted: {' and '.join(parts)}.")
+
+
+def summary(report: Report, name: str | None = None) -> str:
+    """Give `name` to tell one repository from others."""
+    return "".join(f"{line}\n" for line in _lines(report, name))

@@ -1,114 +1,113 @@
-"""Survival tables and a small curve, for the terminal and as JSON."""
+"""Survival tables and a small curve, as text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from agent_git.model import Kind
-from agent_git.retention.steps import CAUSES
-from agent_git.retention.survival import AGES, DAY, Curve, Lifetimes, curve, curves
-from agent_git.retention.totals import Totals
-from agent_git.text.words import plural, safe
+from agent_git.query.retention import AtAge, Retention, Survival
+from agent_git.retention.survival import AGES, DAY, Curve
+from agent_git.retention.totals import Lost, Totals
+from agent_git.text.words import plural, safe, share
 from agent_git.views.table import table
-from agent_git.views.terminal import Screen, share
+from agent_git.views.terminal import Screen
 
-LABELS = {"ai": "agents", "human": "people", "unknown": "unknown"}
-_CAUSES = {
-    "person": "changed by a person",
-    "agent": "rewritten by an agent",
-    "file_deleted": "file deleted",
-}
+_LABELS = {"ai": "agents", "human": "people", "unknown": "unknown"}
 _BARS = "▁▂▃▄▅▆▇█"
 _CURVE_WIDTH = 45
+_HIGHEST_FLOOR = 0.9  # of the curve's height, so that a small loss looks small
 _MOST_ROWS = 30
 
 
-def _label(name: str, kind: Kind, by: str | None) -> str:
-    if name not in ("", "unknown") and by in ("agent", "model"):
-        return safe(name)
-    return f"{safe(name)}: {LABELS[kind]}" if name else LABELS[kind]
+def _label(row: Survival, by: str | None) -> str:
+    if not row.group:
+        return _LABELS[row.kind]
+    if by in ("agent", "model") and row.group != "unknown":
+        return safe(row.group)
+    return f"{safe(row.group)}: {_LABELS[row.kind]}"
 
 
-def _cell(one: Curve, days: int) -> str:
-    survival = one.at(days)
-    return "too young" if survival is None else f"{survival:.1%} ({one.at_risk(days):,})"
+def _cell(age: AtAge) -> str:
+    return "too young" if age.survival is None else f"{age.survival:.1%} ({age.at_risk:,})"
 
 
-def _sparklines(screen: Screen, shown: dict[tuple[str, Kind], Curve]) -> Iterator[str]:
-    oldest = max(one.points[-1].age for (_, kind), one in shown.items() if kind == "ai") / DAY
-    span = min(oldest, AGES[-1])
-    if span < 1:
+def _table(screen: Screen, survival: Sequence[Survival], by: str | None) -> Iterator[str]:
+    rows = [["", "lines", *(plural(days, "day") for days in AGES)]]
+    rows += ([_label(row, by), f"{row.lines:,}", *map(_cell, row.ages)] for row in survival)
+    yield "Lines still there at each age (in brackets: how many have reached that age)"
+    yield ""
+    yield from table(screen, rows, "<>" + ">" * len(AGES))
+
+
+def _sparklines(screen: Screen, curves: Mapping[Kind, Curve]) -> Iterator[str]:
+    days = min(curves["ai"].points[-1].age / DAY, AGES[-1])
+    if days < 1:
         return
-    ages = [span * (at / (_CURVE_WIDTH - 1)) for at in range(_CURVE_WIDTH)]
+    ages = [days * (at / (_CURVE_WIDTH - 1)) for at in range(_CURVE_WIDTH)]
     heights = {
-        kind: [h for h in map(one.at, ages) if h is not None] for (_, kind), one in shown.items()
+        kind: [h for h in map(curve.at, ages) if h is not None] for kind, curve in curves.items()
     }
-    floor = min(int(min(some) * 10) / 10 for some in heights.values())
-    floor = min(floor, 0.9)
+    lowest = min(map(min, heights.values()))
+    floor = min(int(lowest * 10) / 10, _HIGHEST_FLOOR)
     yield ""
     for kind, some in heights.items():
         bars = "".join(_BARS[round((h - floor) / (1 - floor) * (len(_BARS) - 1))] for h in some)
-        yield f"{LABELS[kind]:9}{screen.paint(bars, kind)}"
-    axis = f"{'':9}0{f'{span:.0f} d':>{_CURVE_WIDTH - 1}}  (height: {floor:.0%} to 100%)"
+        yield f"{_LABELS[kind]:9}{screen.paint(bars, kind)}"
+    axis = f"{'':9}0{f'{days:.0f} d':>{_CURVE_WIDTH - 1}}  (height: {floor:.0%} to 100%)"
     yield screen.paint(axis, "dim")
 
 
-def as_text(screen: Screen, lives: Lifetimes, by: str | None) -> Iterator[str]:
-    overall = curves(lives.cohorts)
-    agents = overall.get(("", "ai"), curve(()))
-    shown = curves(lives.cohorts, by) if by else overall
-    if shown:
-        rows = [["", "lines", *(plural(days, "day") for days in AGES)]]
-        for (name, kind), one in shown.items():
-            rows.append([_label(name, kind, by), f"{one.lines:,}", *(_cell(one, d) for d in AGES)])
-        yield "Lines still there at each age (in brackets: how many have reached that age)"
-        yield ""
-        yield from table(screen, rows, "<>" + ">" * len(AGES))
-    if agents.lines and not by:
-        yield from _sparklines(screen, overall)
-    yield ""
-    if agents.lines:
-        kept = agents.lines - agents.lost.total()
-        yield f"Retained {kept:,} of {agents.lines:,} agent lines ({share(kept, agents.lines)})."
-    else:
-        yield "No agent lines have reached this branch. `git agent backfill` examines old commits."
-    if agents.lost:
-        yield f"Lost: {', '.join(f'{agents.lost[c]:,} {_CAUSES[c]}' for c in CAUSES)}."
-    left = [plural(_mixed(lives), "mixed line")] if _mixed(lives) else []
-    if lives.unmerged["ai"]:
-        left.append(f"{plural(lives.unmerged['ai'], 'agent line')} lost on a side branch")
-    if left:
-        yield f"Left out: {', '.join(left)}."
-    if ("", "unknown") in overall:
-        yield screen.paint(
-            "unknown: no record says who wrote them; people or unlogged agents.", "dim"
+def _agents_lines(curve: Curve) -> Iterator[str]:
+    lost = Lost.of(curve.lost)
+    kept = curve.lines - lost.total
+    yield f"Retained {kept:,} of {curve.lines:,} agent lines ({share(kept, curve.lines)})."
+    if lost.total:
+        yield (
+            f"Lost: {lost.person:,} changed by a person, {lost.agent:,} rewritten by an agent,"
+            f" {lost.file_deleted:,} file deleted."
         )
 
 
-def _mixed(lives: Lifetimes) -> int:
-    return sum(cohort.lines for cohort in lives.cohorts if cohort.verdict.kind == "mixed")
-
-
-def commits_as_text(screen: Screen, totals: Sequence[Totals]) -> Iterator[str]:
+def _changes(screen: Screen, commits: Sequence[Totals]) -> Iterator[str]:
     """The latest commits at which the totals changed."""
-    changed = [t for t in totals if t.added or t.restored or any(t.lost.values())]
+    changed = [each for each in commits if each.added or each.restored or each.lost.total]
     rows = [["commit", "retained", "of", "added", "restored", "lost"]]
-    for t in changed[-_MOST_ROWS:]:
-        counts = t.lines_retained, t.total_lines_checked, t.added, t.restored, sum(t.lost.values())
-        rows.append([t.commit[:8], *(f"{count:,}" for count in counts)])
+    for each in changed[-_MOST_ROWS:]:
+        counts = (
+            each.lines_retained,
+            each.total_lines_checked,
+            each.added,
+            each.restored,
+            each.lost.total,
+        )
+        rows.append([each.commit[:8], *(f"{count:,}" for count in counts)])
     if changed:
         yield from ("", *table(screen, rows, "<>>>>>"))
     if len(changed) > _MOST_ROWS:
         yield f"These are the last {_MOST_ROWS} of {len(changed):,} changes; --json has them all."
 
 
-def as_json(lives: Lifetimes, by: str | None) -> dict[str, object]:
-    groups = [
-        {
-            "group": name or None,
-            "kind": kind,
-            "lines": one.lines,
-            "lost": {cause: one.lost[cause] for cause in CAUSES},
-            "ages": [{"days": d, "survival": one.at(d), "at_risk": one.at_risk(d)} for d in AGES],
-        }
-        for (name, kind), one in curves(lives.cohorts, by).items()
-    ]
-    return {"survival": groups, "mixed": _mixed(lives), "lost_before_merge": lives.unmerged["ai"]}
+def as_text(
+    screen: Screen, retention: Retention, by: str | None, with_changes: bool
+) -> Iterator[str]:
+    curves = retention.details
+    if retention.survival:
+        yield from _table(screen, retention.survival, by)
+    if "ai" in curves and not by:
+        yield from _sparklines(screen, curves)
+    yield ""
+    if "ai" in curves:
+        yield from _agents_lines(curves["ai"])
+    else:
+        yield "No agent lines have reached this branch. `git agent backfill` examines old commits."
+    left_out = [plural(retention.mixed, "mixed line")] if retention.mixed else []
+    if retention.lost_before_merge:
+        left_out.append(
+            f"{plural(retention.lost_before_merge, 'agent line')} lost on a side branch"
+        )
+    if left_out:
+        yield f"Left out: {', '.join(left_out)}."
+    if "unknown" in curves:
+        yield screen.paint(
+            "unknown: no record says who wrote them; people or unlogged agents.", "dim"
+        )
+    if with_changes:
+        yield from _changes(screen, retention.commits)

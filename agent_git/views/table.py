@@ -1,31 +1,19 @@
 """Columns, bars and small pieces of text for a terminal."""
 
 import re
-import sys
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os.path import commonprefix
 from unicodedata import east_asian_width
 
+from agent_git.model import KINDS, Kind
 from agent_git.text.words import safe
 from agent_git.views.terminal import Screen
 
 _BAR_WIDTH = 16
 _WIDEST = 60  # a longer cell pushes its own row along, not every row
-_BLOCKS = {"ai": "█#", "mixed": "▓+", "human": "▒-", "unknown": "░."}
-
-
-def extents(spans: Iterable[tuple[int, int]]) -> list[str]:
-    """Lines 0 to 2 and 6 are `1-3` and `7`."""
-    return [f"{start + 1}-{end}" if end > start + 1 else str(end) for start, end in spans]
-
-
-def when(seconds: float | None) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds)) if seconds else "-"
-
-
-def iso(seconds: float | None) -> str | None:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds)) if seconds else None
+_SHADES = dict(zip(KINDS, "█▓▒░", strict=True))
+_ASCII_SHADES = dict(zip(KINDS, "#+-.", strict=True))
+_SHORT_ID, _LONGEST_WHOLE_ID = 8, 16
 
 
 def paragraph(text: str, indent: str = "    ") -> list[str]:
@@ -39,18 +27,20 @@ def abbreviations(names: Iterable[str]) -> dict[str, str]:
     found = {}
     for before, name, after in zip(ordered, ordered[1:], ordered[2:], strict=False):
         shared = max(len(commonprefix((name, other))) for other in (before, after))  # noqa: RUF071
-        found[name] = safe(name[: max(8, shared + 1)] if len(name) > 16 else name)
+        found[name] = safe(
+            name[: max(_SHORT_ID, shared + 1)] if len(name) > _LONGEST_WHOLE_ID else name
+        )
     return found
 
 
-def bar(screen: Screen, counts: Mapping[str, int], total: int) -> str:
+def bar(screen: Screen, counts: Mapping[Kind, int], total: int) -> str:
     """Stack the kinds, each with its own shade so that colour is not needed."""
-    plain = not (sys.stdout.encoding or "utf").lower().startswith("utf")
+    shades = _SHADES if screen.has_unicode else _ASCII_SHADES
     parts, drawn, done = [], 0, 0
     for kind, count in counts.items():
         done += count
         end = round(done * _BAR_WIDTH / (total or 1))
-        parts.append(screen.paint(_BLOCKS[kind][plain] * (end - drawn), kind))
+        parts.append(screen.paint(shades[kind] * (end - drawn), kind))
         drawn = end
     return "".join(parts)
 

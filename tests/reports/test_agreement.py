@@ -10,7 +10,7 @@ import pytest
 from agent_git.formats.agent_trace.hashes import content_hash
 from agent_git.formats.peer_notes import claims
 from agent_git.model import KINDS
-from agent_git.views.export_tables import Row
+from agent_git.query.export import Row
 from tests.reports.readers import csv_rows, output, page, records, summary, text
 from tests.scratch import Claude, function
 

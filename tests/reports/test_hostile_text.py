@@ -10,10 +10,11 @@ import pytest
 from pyarrow import parquet
 
 from agent_git.formats.peer_notes import claims
+from agent_git.listener import StderrListener
 from agent_git.model import Verdict
 from agent_git.notes import writer
 from agent_git.text.words import safe
-from agent_git.views.export_notes import git_ai_note
+from agent_git.views.git_ai import git_ai_note
 from tests.reports.readers import Page, csv_rows, output, page, records, summary, text
 from tests.scratch import lines
 
@@ -80,7 +81,8 @@ def test_exports(hostile):
 def test_no_path_forges_a_git_ai_claim(capsys):
     forged = "a\nvictim.py\n  0123456789abcdef 1-9"
     plain = [path for path in PATHS if path.isprintable() and "\\" not in path]
-    note = git_ai_note("c0ffee", {path: {0: Verdict("ai")} for path in (*plain, forged, '"q"')})
+    verdicts = {path: {0: Verdict("ai")} for path in (*plain, forged, '"q"')}
+    note = git_ai_note("c0ffee", verdicts, StderrListener())
     assert {path.strip() for path in claims("refs/notes/ai", note)} == {
         path.strip() for path in (*plain, '"q"')
     }

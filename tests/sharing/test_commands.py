@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from agent_git.git import notes as git_notes
+from agent_git.git.location import locate
 from agent_git.git.repo import GitRepo
 from tests.scratch import function
 from tests.sharing.team import REF, annotate, every_object, noted, noted_commit, record
@@ -137,7 +138,7 @@ def test_a_remote_ref_that_holds_no_notes_hides_nothing(team):
 def test_a_push_reads_no_more_notes_than_have_changed(team, monkeypatch):
     ann = team.member("ann")
     many = {f"{n * 7919:040x}"[::-1]: b"{}\n" for n in range(1, 2000)}
-    git_notes.commit(GitRepo(str(team.host.path)), REF, None, many)
+    git_notes.commit(GitRepo(locate(str(team.host.path))), REF, None, many)
     ann.agent("fetch")
     published(ann, "cart")
     output, lines = [], GitRepo.lines

@@ -132,8 +132,10 @@ def test_without_reflogs(tmp_path, home):
 
 
 def test_a_log_that_claude_code_flushes_late_is_waited_for(repo, monkeypatch):
+    from agent_git import Listener
+    from agent_git.api.opening import Opener
+    from agent_git.git.location import locate
     from agent_git.triggers import recording
-    from agent_git.triggers.catch_up import with_project
 
     repo.claude.write("a.py", function("a"))
     log = repo.claude.log.read_bytes()
@@ -143,7 +145,9 @@ def test_a_log_that_claude_code_flushes_late_is_waited_for(repo, monkeypatch):
     monkeypatch.chdir(repo.path)
     monkeypatch.setenv("CLAUDECODE", "1")
     monkeypatch.setattr(recording.time, "sleep", lambda _: repo.claude.log.write_bytes(log))
-    with_project(lambda project: recording._work(project, "post-commit", []))
+    Opener(locate(), Listener()).write(
+        lambda project: recording._record(project, "post-commit", [])
+    )
     assert '"type":"ai"' in repo.git("notes", "--ref=agent-git", "show")
 
 

@@ -1,0 +1,1 @@
+"""What a user can ask us to change: notes, remotes and annotated files."""

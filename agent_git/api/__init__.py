@@ -1,0 +1,1 @@
+"""The one way in, for the command line, hooks and users' programs."""

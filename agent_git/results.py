@@ -1,0 +1,107 @@
+"""What the API's results have in common. Their attributes are the keys of the commands' JSON."""
+
+import json
+import time
+from collections.abc import Mapping, Sequence
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, TypedDict, dataclass_transform
+
+from agent_git.model import KINDS, Kind, Verdict
+
+if TYPE_CHECKING:  # a namespace would make any attribute pass the type checker
+    _Namespace = object
+else:
+    _Namespace = SimpleNamespace
+
+
+@dataclass_transform(kw_only_default=True)
+class Result(_Namespace):
+    """Like a dataclass, whose import would add a quarter to the time of a blame.
+
+    An attribute named `details` holds what only our text views need, and is not part of the API.
+    """
+
+
+class Answer(Result):
+    """The base of what each reading method returns."""
+
+    behind: bool = False  # another process is recording, so the latest logs have not been read
+    partial: bool = False  # the clone is shallow, or lacks objects
+    warnings: Sequence[str] = ()  # those two and any others, as sentences to show
+
+
+def _members(result: Result) -> dict[str, object]:
+    members = vars(result).copy()
+    members.pop("details", None)
+    return members
+
+
+def to_json(result: Result) -> str:
+    """Spell a result as `--json` prints it."""
+    return json.dumps(result, default=_members)
+
+
+class Counts(Result):
+    """Lines by kind."""
+
+    ai: int
+    mixed: int
+    human: int
+    unknown: int
+
+    @property
+    def total(self) -> int:
+        return self.ai + self.mixed + self.human + self.unknown
+
+    def by_kind(self) -> dict[Kind, int]:
+        return {"ai": self.ai, "mixed": self.mixed, "human": self.human, "unknown": self.unknown}
+
+    @staticmethod
+    def of(verdicts: Mapping[Verdict, int]) -> "Counts":
+        counts = dict.fromkeys(KINDS, 0)
+        for verdict, count in verdicts.items():
+            counts[verdict.kind] += count
+        return Counts(**{str(kind): count for kind, count in counts.items()})
+
+
+class AgentCounts(Result):
+    """The lines of one agent or model, which are of these two kinds."""
+
+    ai: int
+    mixed: int
+
+    def by_kind(self) -> dict[Kind, int]:
+        return {"ai": self.ai, "mixed": self.mixed}
+
+
+class Attributed(Result):
+    """The base of each result that says who wrote something. Only an agent's lines name one."""
+
+    kind: Kind
+    agent: str | None
+    model: str | None
+    conversation: str | None
+
+
+class _Author(TypedDict):
+    kind: Kind
+    agent: str | None
+    model: str | None
+    conversation: str | None
+
+
+def described(verdict: Verdict) -> _Author:
+    """Give the attributes of `Attributed`, with words for what is not known of an agent."""
+    if not verdict.by_agent:
+        return {"kind": verdict.kind, "agent": None, "model": None, "conversation": None}
+    return {
+        "kind": verdict.kind,
+        "agent": verdict.agent or "unknown",
+        "model": verdict.model or f"{verdict.kind} (model unspecified)",
+        "conversation": verdict.conversation or "unknown",
+    }
+
+
+def iso(seconds: float | None) -> str | None:
+    """Spell a time as results give it: ISO 8601, in UTC."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds)) if seconds else None
