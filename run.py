@@ -2,7 +2,7 @@
 
 python3 run.py demo [OPTION...]
 python3 run.py test [PYTEST_OPTION...]
-python3 run.py check                       formatting, lint and types
+python3 run.py check                       formatting, lint, types and layers
 """
 
 import os
@@ -14,16 +14,26 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-# task: what to install, and the modules to run
+# import-linter has no module to run.
+LAYERS = "from importlinter.cli import lint_imports_command as lint; lint(['--no-cache'])"
+# task: what to install, and Python's arguments for each step
 TASKS = {
-    "demo": (".", [["agent_git", "demo"]]),
-    "test": (".[dev]", [["pytest", "-n", "auto"]]),
-    "check": (".[dev]", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),
+    "demo": (".", [["-m", "agent_git", "demo"]]),
+    "test": (".[dev]", [["-m", "pytest", "-n", "auto"]]),
+    "check": (
+        ".[dev]",
+        [
+            ["-m", "ruff", "check"],
+            ["-m", "ruff", "format", "--check"],
+            ["-m", "mypy"],
+            ["-c", LAYERS],
+        ],
+    ),
 }
 
 
 def python(*args: str, cwd: "Path | None" = ROOT) -> None:
-    if status := subprocess.run([PYTHON, "-P", "-m", *args], cwd=cwd).returncode:
+    if status := subprocess.run([PYTHON, "-P", *args], cwd=cwd).returncode:
         sys.exit(status)
 
 
@@ -35,7 +45,7 @@ def set_up(wanted: str) -> None:
         return
     print(f"Installing into {VENV} ...", file=sys.stderr, flush=True)
     venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    python("pip", "install", "--quiet", "--disable-pip-version-check", "--editable", wanted)
+    python("-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", wanted)
     stamp.write_bytes(project)
 
 
