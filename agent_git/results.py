@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Mapping, Sequence
+from functools import cache
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, TypedDict, dataclass_transform
 
@@ -90,6 +91,7 @@ class _Author(TypedDict):
     conversation: str | None
 
 
+@cache  # a file has many lines and few authors
 def described(verdict: Verdict) -> _Author:
     """Give the attributes of `Attributed`, with words for what is not known of an agent."""
     if not verdict.by_agent:

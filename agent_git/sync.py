@@ -74,20 +74,24 @@ def _tips(project: Project, wanted: Wanted, with_branches: bool) -> list[Commit]
     return [*wanted.tips, *([head] if head else []), *branches]
 
 
+def _may_be_noted(wanted: Wanted, is_recording: bool) -> set[str] | None:
+    """None stands for all. Where we are not installed, only a backfill's own commits get notes."""
+    if is_recording:
+        return None
+    return set(wanted.commits) if wanted.write else set()
+
+
 def _examine_queue(
-    project: Project, wanted: Wanted, just_made: Collection[str], is_recording: bool
+    project: Project, wanted: Wanted, just_made: Collection[str], only: set[str] | None
 ) -> Synced:
     from agent_git.record.circumstances import Request
     from agent_git.record.recorder import record  # most readers find the queue empty
 
     sources = list(filter(None, map(project.graph.find, wanted.sources)))
     request = Request(set(wanted.commits), wanted.all_authors, sources)
-    # Where we are not installed, only a backfill writes notes, and only for its own commits.
-    asked_for = request.commits if wanted.write else ()
-    only = None if is_recording else asked_for
     unchanged, written = record(project, request, set(just_made), only)
-    if wanted.write and not is_recording:
-        written = [commit for commit in written if commit in request.commits]
+    if wanted.write and only is not None:
+        written = [commit for commit in written if commit in only]
     return Synced(len(unchanged) + len(written), written)
 
 
@@ -128,11 +132,14 @@ def sync(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False) -> 
             wanted.branches or news.has_lost_logs or _may_copy_other_branches(project, just_made)
         )
         queue.fill(project, _tips(project, wanted, with_branches), wanted.since, news, journalled)
+        only = _may_be_noted(wanted, is_recording)
         if wanted.commits or index.queue.any():
-            synced = _examine_queue(project, wanted, just_made, is_recording)
+            synced = _examine_queue(project, wanted, just_made, only)
+        if may_write:
+            retention_notes.save_with_totals(project, only)
+        else:
+            project.notes.save(only)
         if index.is_persistent:
             tidy(project, news, [*just_made, *synced.written], wanted.sweep)
-        if may_write:
-            retention_notes.update(project)
     index.vacuum_if_needed()
     return synced

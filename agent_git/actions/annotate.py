@@ -9,7 +9,7 @@ from agent_git.actions.annotations import Contribution, FileHistory
 from agent_git.files import read_working_file
 from agent_git.model import UserError, Verdict
 from agent_git.project import Project
-from agent_git.query.blame import File, line_details
+from agent_git.query.blamed_file import BlamedFile, File
 from agent_git.results import Answer, Counts, Result
 from agent_git.text.lines import shown
 from agent_git.text.ranges import spans
@@ -27,18 +27,19 @@ class Annotated(Answer):
 
 def _history(project: Project, file: File, passed_over: range = range(0)) -> FileHistory:
     """Lines are numbered as if those `passed_over` were not there."""
-    lines = [line for line in line_details(project, file) if line.blamed.line not in passed_over]
+    blamed = BlamedFile(project, file)
+    rows = [row for row in blamed.rows if row.line not in passed_over]
     groups: dict[tuple[str | None, Verdict], list[int]] = {}
-    for number, line in enumerate(lines):
-        if line.verdict.by_agent:
-            commit = line.began.commit if line.began else None
-            groups.setdefault((commit, line.verdict), []).append(number)
+    for number, row in enumerate(rows):
+        if (verdict := blamed.verdict(row)).by_agent:
+            began = blamed.began(row)
+            groups.setdefault((began.commit if began else None, verdict), []).append(number)
     found = [
         Contribution(project.repo.commit(commit) if commit else None, verdict, spans(numbers))
         for (commit, verdict), numbers in groups.items()
     ]
     found.sort(key=lambda each: each.commit.authored if each.commit else float("inf"))
-    return FileHistory(Counts.of(Counter(line.verdict for line in lines)), found)
+    return FileHistory(Counts.of(Counter(map(blamed.verdict, rows))), found)
 
 
 def _planned(project: Project, top: str, file: File, comments: bool) -> tuple[str, bytes]:

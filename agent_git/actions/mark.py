@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from agent_git.authorship import Place
 from agent_git.model import KINDS, Kind, UserError, Verdict
 from agent_git.project import Project
-from agent_git.query.blame import File, LineDetails, line_details
+from agent_git.query.blamed_file import BlamedFile, File
 from agent_git.record.correct import correct
 from agent_git.results import Counts, Result
 from agent_git.sync import sync
@@ -26,22 +27,27 @@ class Marked(Result):
     files: list[MarkedFile]
 
 
+class _Line(NamedTuple):
+    verdict: Verdict
+    began: Place | None
+
+
 def _select(
     project: Project, places: Sequence[str], revision: str | None, ranges: Sequence[str]
-) -> dict[str, dict[int, LineDetails]]:
+) -> dict[str, dict[int, _Line]]:
     """Read each FILE[:A-B], and return the lines of each path."""
-    selected: dict[str, dict[int, LineDetails]] = {}
+    selected: dict[str, dict[int, _Line]] = {}
     for typed in places:
         is_whole_file = project.repo.location.has(typed)
         found = None if is_whole_file else re.fullmatch(r"(.+):(\d+)(?:[-,](\d+))?", typed)
         file = File(project.repo, found[1] if found else typed, revision)
         wanted = [f"{found[2]},{found[3] or found[2]}"] if found else ranges
-        lines = line_details(project, file, wanted)
-        selected.setdefault(file.path, {}).update((line.blamed.line, line) for line in lines)
+        blamed, lines = BlamedFile(project, file, wanted), selected.setdefault(file.path, {})
+        lines |= {row.line: _Line(blamed.verdict(row), blamed.began(row)) for row in blamed.rows}
     return selected
 
 
-def _counts(lines: Iterable[LineDetails]) -> Counts:
+def _counts(lines: Iterable[_Line]) -> Counts:
     return Counts.of(Counter(line.verdict for line in lines))
 
 

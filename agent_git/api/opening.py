@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeVar
 from agent_git.git.location import Location
 from agent_git.git.notes import CannotRecord
 from agent_git.git.repo import GitRepo
-from agent_git.install import marker
 from agent_git.install.repair import repair
 from agent_git.listener import Listener
 from agent_git.project import INVITED, Project
@@ -38,7 +37,7 @@ class Opener(NamedTuple):
     may_fetch: bool = False  # the objects that a partial clone lacks
     may_start_processes: bool = False
 
-    def _open(self) -> closing[GitRepo]:
+    def open_git(self) -> closing[GitRepo]:
         repo = GitRepo(self.location)
         repo.may_fetch = self.may_fetch and repo.is_partial
         return closing(repo)
@@ -48,6 +47,8 @@ class Opener(NamedTuple):
     ) -> Outcome:
         with closing(index):
             if index.is_persistent and index.state.journal_offset is None:
+                from agent_git.install import marker
+
                 marker.restore(repo)  # more than the index may have been lost
             project = Project(repo, index, self.listener, is_behind)
             project.may_start_processes = self.may_start_processes
@@ -69,7 +70,7 @@ class Opener(NamedTuple):
 
     def write(self, job: Job[Outcome]) -> Outcome:
         """Run a job that is of no use unless it can record. It waits for any other writer."""
-        with self._open() as repo:
+        with self.open_git() as repo:
             repair(repo, self.listener)
             return self._run_on_shared_index(job, repo, wait=None)
 
@@ -81,7 +82,7 @@ class Opener(NamedTuple):
             _send_owed_notes(project)
             return outcome
 
-        with self._open() as repo:
+        with self.open_git() as repo:
             try:
                 repair(repo, self.listener)
                 _accept_any_invitation(repo)

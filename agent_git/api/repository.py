@@ -7,15 +7,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from contextlib import closing
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from agent_git.api.opening import Job, Opener
-from agent_git.git.location import locate
-from agent_git.git.repo import GitRepo
+from agent_git.git.location import start_locating
 from agent_git.listener import Listener
 from agent_git.model import Kind
-from agent_git.project import Project
 from agent_git.results import Answer
 
 if TYPE_CHECKING:
@@ -23,8 +19,10 @@ if TYPE_CHECKING:
     from agent_git.actions.backfill import Recorded
     from agent_git.actions.mark import Marked
     from agent_git.actions.transfer import Fetched, Landed, Pushed
+    from agent_git.api.opening import Job
     from agent_git.install.setup import SetUp
     from agent_git.install.status import Status
+    from agent_git.project import Project
     from agent_git.query.blame import Blame
     from agent_git.query.conversations import ConversationList, Matches, Transcript
     from agent_git.query.events import EventList
@@ -95,7 +93,10 @@ class Repository:
         folder = None if path is None else os.fspath(path)
         if folder and os.path.isfile(folder):
             folder = os.path.dirname(folder) or "."
-        self._location, self._wait = locate(folder), wait
+        located = start_locating(folder)
+        from agent_git.api.opening import Opener  # while git looks
+
+        self._location, self._wait = located(), wait
         self._opener = Opener(self._location, listener or Listener(), True, processes)
 
     def __enter__(self) -> Self:
@@ -121,7 +122,7 @@ class Repository:
         return os.path.basename(folder) if name == ".git" else name.removesuffix(".git")
 
     def has_commit(self, rev: str) -> bool:
-        with closing(GitRepo(self._location)) as repo:
+        with self._opener.open_git() as repo:
             return repo.commit(rev) is not None
 
     def _ask(

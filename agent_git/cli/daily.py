@@ -1,6 +1,7 @@
 """git agent blame, show, stats, why and retention
 
-Each command imports its own view, so that none pays for the others.
+Each command imports its own view, so that none pays for the others. It opens the repository
+first, because git can then look for that while Python is importing.
 """
 
 import re
@@ -56,9 +57,9 @@ def blame(
     _whitespace: Annotated[bool, Option("-w", help="Always on.", hidden=True)] = False,
 ) -> None:
     """Show who wrote each line of a file: an agent, a person, or both."""
+    repo = repository()
     from agent_git.views.blame import as_text
 
-    repo = repository()
     path, revision = _file_and_revision(repo, words)
     answer = repo.blame(path, revision, None if contents is None else _read(contents), lines=ranges)
     present(answer, as_json, partial(as_text, blocks=blocks))
@@ -69,9 +70,9 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Show a commit's diff, with who wrote each added line."""
+    repo = repository()
     from agent_git.views.show import as_text
 
-    repo = repository()
     revisions, paths = revisions_and_paths(repo, words)
     if len(revisions) > 1:
         raise UserError("show takes one commit; for a range, use `git agent report` or `stats`")
@@ -93,9 +94,9 @@ def stats(
     as_json: Json = False,
 ) -> None:
     """Count the lines that agents and people added, and those in the tree now."""
+    repo = repository()
     from agent_git.views.stats import as_text
 
-    repo = repository()
     answer = repo.stats(*revisions_and_paths(repo, words), by=by, since=since, until=until)
     present(answer, as_json, partial(as_text, by=by))
 
@@ -129,9 +130,9 @@ def retention(
     as_json: Json = False,
 ) -> None:
     """Show how long agents' lines last, beside people's."""
+    repo = repository()
     from agent_git.views.retention import as_text
 
-    repo = repository()
     revisions, paths = revisions_and_paths(repo, words)
     if len(revisions) > 1:
         raise UserError(f"no such path: {revisions[1]}; retention takes one revision")

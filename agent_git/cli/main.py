@@ -5,8 +5,6 @@ import os
 import sys
 
 from agent_git.cli import quick, spec
-from agent_git.model import UserError
-from agent_git.store.database import is_busy, is_unwritable
 
 _USER_ERROR, _BUG, _INTERRUPTED = 1, 3, 130
 
@@ -36,6 +34,9 @@ def _complain(message: object) -> None:
 
 
 def _report(error: Exception) -> int:
+    from agent_git.model import UserError
+    from agent_git.store.database import is_busy, is_unwritable
+
     if isinstance(error, OSError) and error.filename:
         _complain(f"{error.filename}: {error.strerror}")
     elif isinstance(error, UserError | OSError) or is_unwritable(error) or is_busy(error):
@@ -64,7 +65,7 @@ def run(words: list[str]) -> int:
 
 
 def _main(words: list[str]) -> int:
-    gc.set_threshold(100_000)  # we make many small objects and few cycles
+    gc.set_threshold(100_000)  # we make many small objects and few cycles, importing included
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     status = run(words)
     if words[:1] and words[0] in quick.SERVED:

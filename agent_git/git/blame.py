@@ -6,8 +6,7 @@ from subprocess import Popen
 from typing import NamedTuple
 
 from agent_git.git import process
-from agent_git.git.diff import unquote
-from agent_git.git.process import GitError
+from agent_git.git.process import GitError, unquote
 from agent_git.git.repo import GitRepo
 
 _MAX_ENDS = 200  # the newest hide nearly all others, and a command line has a limit
@@ -78,24 +77,29 @@ class RunningBlame:
         return output
 
     def lines(self) -> list[Blamed]:
-        """Read git's porcelain, which describes a commit only at its first line."""
-        found = []
-        details: dict[bytes, dict[bytes, bytes]] = {}
-        described: dict[bytes, tuple[str | None, str, int, str]] = {}
-        rows = iter(self._output().split(b"\n")[:-1])
-        for header in rows:
-            commit, origin, number = header.split(b" ")[:3]
-            row = next(rows)
-            if not row.startswith(b"\t"):
-                fields = details.setdefault(commit, {})
-                while not row.startswith(b"\t"):
-                    name, _, fields[name] = row.partition(b" ")
-                    row = next(rows)
-                described[commit] = (
-                    commit.decode() if commit.strip(b"0") else None,
-                    os.fsdecode(fields[b"author"]),
-                    int(fields[b"author-time"]),
-                    unquote(fields[b"filename"]),
-                )
-            found.append(Blamed(int(number) - 1, *described[commit], int(origin) - 1, row[1:]))
+        """Read git's porcelain. It lists runs of lines, and describes each commit once."""
+        found: list[Blamed] = []
+        fields_by_commit: dict[bytes, dict[bytes, bytes]] = {}
+        rows, at = self._output().split(b"\n")[:-1], 0
+        while at < len(rows):
+            name, origin, number, length = rows[at].split(b" ")
+            fields = fields_by_commit.setdefault(name, {})
+            at += 1
+            while not rows[at].startswith(b"\t"):
+                field, _, fields[field] = rows[at].partition(b" ")
+                at += 1
+            commit = name.decode() if name.strip(b"0") else None
+            author, authored = os.fsdecode(fields[b"author"]), int(fields[b"author-time"])
+            path, first, first_origin = (
+                unquote(fields[b"filename"]),
+                int(number) - 1,
+                int(origin) - 1,
+            )
+            # The run's other lines each have a header too, which says nothing new.
+            end = at + 2 * int(length) - 1
+            found += [
+                Blamed(first + n, commit, author, authored, path, first_origin + n, row[1:])
+                for n, row in enumerate(rows[at:end:2])
+            ]
+            at = end
         return found

@@ -1,11 +1,11 @@
 """Line diffs that ignore whitespace, as blame does."""
 
-import codecs
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from agent_git.git import process
+from agent_git.git.process import unquote
 from agent_git.git.repo import GitRepo, as_input
 
 Pair = tuple[str, str | None]  # a commit, and the one to compare it with
@@ -30,14 +30,6 @@ class FileDiff:
         self.blob: str | None = None
         self.hunks: list[DiffHunk] = []
         self.binary = False
-
-
-def unquote(name: bytes) -> str:
-    """Read a path as git prints it."""
-    name = name.rstrip(b"\t\n")
-    if name.startswith(b'"'):
-        name = codecs.escape_decode(name[1:-1])[0]
-    return os.fsdecode(name)
 
 
 def _start(position: bytes) -> int:

@@ -1,6 +1,9 @@
 """Where a repository is, and where in it the user stands."""
 
 import os
+from collections.abc import Callable
+from functools import partial
+from subprocess import Popen
 from typing import NamedTuple
 
 from agent_git.git import process
@@ -38,11 +41,20 @@ class Location(NamedTuple):
 
 def locate(folder: str | None = None) -> Location:
     """Find the repository that holds a folder, or else the one that git would use here."""
+    return start_locating(folder)()
+
+
+def start_locating(folder: str | None = None) -> Callable[[], Location]:
+    """Like `locate`, but git works until the function that this returns is called."""
     if folder is not None and not os.path.isdir(folder):
         raise UserError(f"no such folder: {folder}")
     # A hook or an alias has these set for its own repository, which need not be the one asked for.
     unset = () if folder is None else ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
     git = process.start("rev-parse", "--path-format=absolute", *_ASKED, cwd=folder, unset=unset)
+    return partial(_read_location, git)
+
+
+def _read_location(git: "Popen[bytes]") -> Location:
     # The last answer fails in a bare repository, after the others have been given.
     output, errors = git.communicate()
     answers = os.fsdecode(output).split("\n")

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from agent_git.files import read_text
@@ -15,6 +15,11 @@ _UNNAMED = "refs/agent-git/unnamed"
 _ATTEMPTS = 30
 _FEW_COMMITS = 50  # for more, listing a whole notes tree is quicker than naming paths in it
 _STALE_LOCK_SECONDS = 2  # git holds a ref's lock for about a millisecond
+_DIRECT_READS = 6  # up to this many notes, asking the running git costs less than starting another
+
+Notes = Mapping[str, bytes]  # by commit
+Tips = dict[str, str | None]  # by ref
+Compose = Callable[[str | None], Notes]
 
 
 class CannotRecord(GitError):
@@ -27,10 +32,24 @@ def tips(repo: GitRepo) -> dict[str, str]:
     return {ref: tip for kind, ref, tip in (row.split(" ") for row in rows) if kind == "commit"}
 
 
+def _paths(commit: str) -> tuple[str, str, str]:
+    """git puts a note in deeper folders as their number grows. We write the second form."""
+    return commit, f"{commit[:2]}/{commit[2:]}", f"{commit[:2]}/{commit[2:4]}/{commit[4:]}"
+
+
+def _read_directly(
+    repo: GitRepo, refs: Sequence[str], commits: Iterable[str]
+) -> Iterator[tuple[str, bytes]]:
+    for commit in commits:
+        found = (repo.blob(f"{ref}:{path}") for ref in refs for path in _paths(commit))
+        if (notes := list(filter(bytes.strip, found))) and repo.read(commit):
+            yield commit, b"".join(note.rstrip(b"\n") + b"\n" for note in notes)
+
+
 def _read_blobs(repo: GitRepo, ref: str, commits: set[str]) -> Iterator[tuple[str, bytes | None]]:
     """Read notes one at a time, since `git log` stops at one that a partial clone lacks."""
-    fanned_out = [p for c in commits for p in (c, f"{c[:2]}/{c[2:]}", f"{c[:2]}/{c[2:4]}/{c[4:]}")]
-    paths = fanned_out if len(commits) <= _FEW_COMMITS else []
+    is_few = len(commits) <= _FEW_COMMITS
+    paths = [path for commit in commits for path in _paths(commit)] if is_few else []
     for entry in repo.lines("ls-tree", "-r", "--full-tree", ref, "--", *paths):
         about, _, path = entry.partition("\t")
         if (commit := path.replace("/", "")) in commits:
@@ -43,7 +62,7 @@ def _read_in_partial_clone(
 ) -> dict[str, bytes]:
     notes: dict[str, bytes] = {}
     is_whole = True
-    for ref in refs if commits else ():
+    for ref in refs:
         try:
             for commit, note in _read_blobs(repo, ref, commits):
                 is_whole = is_whole and note is not None
@@ -65,13 +84,21 @@ def read(
 
     So are notes that a partial clone lacks, unless the caller means `to_replace` them.
     """
+    refs, commits = list(refs), list(commits)
+    if not refs or not commits:  # git would show HEAD
+        return
     if repo.is_partial:
         yield from _read_in_partial_clone(repo, refs, set(commits), to_replace).items()
-        return
-    shown = [f"--notes={ref}" for ref in refs]
-    asked = as_input(commits)
-    if not shown or not asked:  # git would show HEAD
-        return
+    elif len(refs) * len(commits) <= _DIRECT_READS:
+        yield from _read_directly(repo, refs, commits)
+    else:
+        yield from _read_with_log(repo, refs, commits)
+
+
+def _read_with_log(
+    repo: GitRepo, refs: Sequence[str], commits: Sequence[str]
+) -> Iterator[tuple[str, bytes]]:
+    shown, asked = [f"--notes={ref}" for ref in refs], as_input(commits)
     options = ("--ignore-missing", "--stdin", "--no-walk=unsorted")
     commit, lines = "", list[bytes]()
     # git turns a NUL inside a note into a newline, so NUL can mark the start of a commit.
@@ -105,25 +132,34 @@ def _identity(repo: GitRepo) -> str:
     return f"{name.translate(plain)} <{email.translate(plain)}>"
 
 
-def commit(repo: GitRepo, ref: str | None, tip: str | None, notes: Mapping[str, bytes]) -> str:
-    """Put `notes` on top of `tip` and move `ref`, if any, there. Fails if the ref has moved on."""
-    # fast-import commits only to a ref. It does not create one that is reset before the end.
-    ending = b"" if ref else f"reset {_UNNAMED}\n\n".encode()
-    ref = ref or _UNNAMED
-    message = (repo.setting("agent.notesmessage") or _MESSAGE).strip() + "\n"
-    header = (
-        f"commit {ref}\nmark :1\ncommitter {_identity(repo)} {int(time.time())} +0000\n"
-        f"data {len(os.fsencode(message))}\n{message}" + (f"from {tip}\n" if tip else "")
-    )
-    script = [os.fsencode(header)]
+def _commit_script(repo: GitRepo, ref: str, tip: str | None, notes: Notes) -> Iterator[bytes]:
+    """Yield fast-import's commands to put `notes` on top of `tip`, and to print the new tip."""
+    message = os.fsencode((repo.setting("agent.notesmessage") or _MESSAGE).strip() + "\n")
+    committer = f"{_identity(repo)} {int(time.time())} +0000"
+    yield os.fsencode(f"commit {ref}\nmark :1\ncommitter {committer}\ndata {len(message)}\n")
+    yield message
+    if tip:
+        yield f"from {tip}\n".encode()
     # We write plain paths, because fast-import's own note command loads every note in the ref.
     # Deleting the other depths of folder removes a copy that git itself has written.
     for name, note in notes.items():
-        script.append(f"M 100644 inline {name[:2]}/{name[2:]}\ndata {len(note)}\n".encode())
-        script.append(note + f"\nD {name}\nD {name[:2]}/{name[2:4]}/{name[4:]}\n".encode())
-    script.append(b"\nget-mark :1\n" + ending + b"done\n")
+        flat, usual, deep = _paths(name)
+        yield f"M 100644 inline {usual}\ndata {len(note)}\n".encode()
+        yield note + f"\nD {flat}\nD {deep}\n".encode()
+    yield b"\nget-mark :1\n"
+
+
+def _import(repo: GitRepo, script: Iterable[bytes]) -> list[str]:
     _clear_crash_reports(repo)
-    return repo.run("fast-import", "--quiet", "--done", stdin=b"".join(script)).decode().strip()
+    return repo.lines("fast-import", "--quiet", "--done", stdin=b"".join(script) + b"done\n")
+
+
+def commit(repo: GitRepo, ref: str | None, tip: str | None, notes: Notes) -> str:
+    """Put `notes` on top of `tip` and move `ref`, if any, there. Fails if the ref has moved on."""
+    # fast-import commits only to a ref. It does not create one that is reset before the end.
+    ending = b"" if ref else f"reset {_UNNAMED}\n\n".encode()
+    (new_tip,) = _import(repo, [*_commit_script(repo, ref or _UNNAMED, tip, notes), ending])
+    return new_tip
 
 
 def _clear_crash_reports(repo: GitRepo) -> None:
@@ -145,25 +181,36 @@ def clear_stale_lock(repo: GitRepo, ref: str) -> None:
             os.unlink(lock)
 
 
-def update(
-    repo: GitRepo, ref: str, compose: Callable[[str | None], Mapping[str, bytes]]
-) -> tuple[str | None, str | None]:
-    """Write what `compose` returns, asking again after each lost race; give both tips.
+def _tip(repo: GitRepo, ref: str) -> str | None:
+    found = repo.read(ref)
+    return found[0] if found else None
 
-    `compose` is given the tip that its notes will be put on.
+
+def update(repo: GitRepo, composers: Mapping[str, Compose]) -> tuple[Tips, Tips]:
+    """Write notes to several refs with one process, and return their tips before and after.
+
+    Each ref's function is given the tip that its notes will be put on, and is asked again after
+    a race with another writer has been lost.
     """
     for attempt in range(_ATTEMPTS):
-        found = repo.read(ref)
-        tip = found[0] if found else None
-        notes = compose(tip)
-        if not notes:
-            return tip, tip
+        before = {ref: _tip(repo, ref) for ref in composers}
+        composed = {ref: compose(before[ref]) for ref, compose in composers.items()}
+        refs = [ref for ref, notes in composed.items() if notes]
+        if not refs:
+            return before, before.copy()
+        script = (
+            part for ref in refs for part in _commit_script(repo, ref, before[ref], composed[ref])
+        )
         try:
-            return tip, commit(repo, ref, tip, notes)
+            return before, before | dict(zip(refs, _import(repo, script), strict=True))
         except GitError as error:
-            locked = os.path.exists(os.path.join(repo.common_dir, f"{ref}.lock"))
-            if not locked and repo.read(ref) == found and attempt > 1:
-                raise CannotRecord(f"cannot write {ref}: {error}") from error
-            clear_stale_lock(repo, ref)
+            is_locked = any(
+                os.path.exists(os.path.join(repo.common_dir, f"{ref}.lock")) for ref in refs
+            )
+            has_moved = any(_tip(repo, ref) != before[ref] for ref in refs)
+            if not is_locked and not has_moved and attempt > 1:
+                raise CannotRecord(f"cannot write {refs[0]}: {error}") from error
+            for ref in refs:
+                clear_stale_lock(repo, ref)
             time.sleep(0.01 * attempt)
-    raise CannotRecord(f"{ref} stayed locked by another process")
+    raise CannotRecord(f"{refs[0]} stayed locked by another process")

@@ -8,8 +8,8 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from agent_git.git.diff import FileDiff, Pair, pairs_as_input, unquote
-from agent_git.git.process import GitError
+from agent_git.git.diff import FileDiff, Pair, pairs_as_input
+from agent_git.git.process import GitError, unquote
 from agent_git.git.repo import GitRepo, as_input
 
 # As git fetches for itself. The filter brings a tree's subtrees, and no blobs but those named.

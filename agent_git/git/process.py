@@ -1,5 +1,6 @@
 """Runs the git program, whatever the user's settings and the calling hook's environment."""
 
+import codecs
 import os
 import subprocess
 import threading
@@ -68,6 +69,14 @@ def run(
     env: Mapping[str, str] | None = None,
 ) -> bytes:
     return finish(start(*args, cwd=cwd, env=env), stdin, check)
+
+
+def unquote(name: bytes) -> str:
+    """Read a path as git prints it."""
+    name = name.rstrip(b"\t\n")
+    if name.startswith(b'"'):
+        name = codecs.escape_decode(name[1:-1])[0]
+    return os.fsdecode(name)
 
 
 def _feed(pipe: IO[bytes], data: bytes) -> None:

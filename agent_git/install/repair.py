@@ -9,7 +9,7 @@ from contextlib import suppress
 from agent_git import notices
 from agent_git.files import replace_file
 from agent_git.git.repo import GitRepo
-from agent_git.install import hook_files, hooks_folder, lfs
+from agent_git.install import hook_files, lfs
 from agent_git.install.undo_log import UndoLog
 from agent_git.listener import Listener
 from agent_git.project import INSTALLED, INVITED
@@ -80,7 +80,7 @@ def repair(repo: GitRepo, listener: Listener, suspected: bool = False) -> None:
     # Where nothing can be written, as in a sandbox, a later hook or command does the work.
     with suppress(OSError):
         if suspected or not _looks_sound(repo):
-            from agent_git.install import everywhere
+            from agent_git.install import everywhere, hooks_folder
 
             for folder in dict.fromkeys([hooks_folder.lasting(repo), hooks_folder.usual(repo)]):
                 _mend(repo, folder)

@@ -1,7 +1,6 @@
 """A note is JSON Lines: strictly valid Agent Trace records, in any order. See docs/notes.md."""
 
 import json
-from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -140,6 +139,8 @@ class Note:
         return verdicts
 
     def line(self, path: str, line: int) -> Verdict | None:
+        from bisect import bisect_right  # most lines are found through the ledger
+
         claims = self._winning_claims(path, corrections=True)
         following = bisect_right(claims, line, key=lambda claim: claim[0])
         if not following:

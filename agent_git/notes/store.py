@@ -1,9 +1,10 @@
 """Where notes are kept: our ref, each remote's copy of it, and drafts in the index."""
 
 from collections.abc import Container, Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 from agent_git.git import notes as git_notes
+from agent_git.git.notes import Compose, Notes
 from agent_git.git.repo import GitRepo
 from agent_git.notes.format import Note
 from agent_git.store.index import Index
@@ -68,28 +69,35 @@ class NoteStore:
         self._notes.pop(commit, None)
         self._unsaved[commit] = self._unsaved.get(commit, b"") + record
 
-    def save(self, only: Container[str] | None = None) -> None:
-        """Given `only`, the records of all other commits stay in the index as drafts."""
-        unsaved, self._unsaved = self._unsaved, {}
-        drafts = self._index.drafts
-        for commit in list(unsaved):
+    def save(
+        self, only: Container[str] | None = None, others: Mapping[str, Compose] | None = None
+    ) -> None:
+        """Given `only`, the records of all other commits stay in the index as drafts.
+
+        `others` has notes for other refs, which then need no process of their own.
+        """
+        records, self._unsaved = self._unsaved, {}
+        drafts, composers = self._index.drafts, dict(others or {})
+        for commit in list(records):
             if only is not None and commit not in only:
-                drafts.put(commit, union(drafts.get(commit), unsaved.pop(commit)))
-        if unsaved:
-            self._write(unsaved)
-
-    def _write(self, records: Mapping[str, bytes]) -> None:
-        def compose(tip: str | None) -> dict[str, bytes]:
-            had_no_notes = all(self._content[commit] == records[commit] for commit in records)
-            if had_no_notes and tip == self.tips.get(REF):
-                return dict(records)  # the ref has not moved, so there is nothing to read again
-            kept = dict(git_notes.read(self._repo, [REF] if tip else [], records, to_replace=True))
-            return {commit: union(kept.get(commit, b""), records[commit]) for commit in records}
-
-        before, after = git_notes.update(self._repo, REF, compose)
+                drafts.put(commit, union(drafts.get(commit), records.pop(commit)))
+        if records:
+            composers = {REF: partial(self._joined_with_stored, records)} | composers
+        if not composers:
+            return
+        before, after = git_notes.update(self._repo, composers)
         # If nobody else has written meanwhile, the next run need not look at what we wrote.
-        if after and before == self.tips.get(REF):
-            self.tips[REF] = after
-            seen = self._index.state.seen_notes
-            if seen is not None and seen.get(REF) == before:
-                self._index.state.seen_notes = seen | {REF: after}
+        if REF in before and before[REF] != self.tips.get(REF):
+            del after[REF]
+        self.tips.update((ref, tip) for ref, tip in after.items() if tip)
+        seen = self._index.state.seen_notes
+        if (tip := after.get(REF)) and seen is not None and seen.get(REF) == before[REF]:
+            self._index.state.seen_notes = seen | {REF: tip}
+
+    def _joined_with_stored(self, records: Notes, tip: str | None) -> Notes:
+        had_no_notes = all(self._content[commit] == records[commit] for commit in records)
+        if had_no_notes and tip == self.tips.get(REF):
+            return records  # the ref has not moved, so there is nothing to read again
+        stored = dict(git_notes.read(self._repo, [REF] if tip else [], records, to_replace=True))
+        joined = {commit: union(stored.get(commit, b""), records[commit]) for commit in records}
+        return {commit: note for commit, note in joined.items() if note != stored.get(commit)}

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from agent_git.authorship import Authorship
 from agent_git.git import diff
-from agent_git.git.blame import Blamed
 from agent_git.git.paths import left_out
 from agent_git.git.repo import Commit
 from agent_git.model import UserError
 from agent_git.project import Project
-from agent_git.query.blame import Line, LineDetails, as_lines
+from agent_git.query.blame import Line, as_line
 from agent_git.query.filters import path_filter
 from agent_git.results import Answer, Result
 from agent_git.store.nodes import Node
@@ -75,24 +74,15 @@ def _files(
     )
     ignored = left_out(project.repo, (paths[file] for file in added))
 
-    def details(path: str, line: int, text: bytes) -> LineDetails:
-        origin = origins[path][line]
-        blamed = Blamed(line, commit.id, commit.author, commit.authored, path, line, text)
-        return LineDetails(
-            blamed, authorship.verdict(origin), authorship.place(origin) if origin else None
-        )
+    def added_line(path: str, number: int, text: bytes) -> AddedLine:
+        line = as_line(number, commit.id, text, authorship.verdict(origins[path][number]))
+        return AddedLine(**vars(line), carried=number not in new[path])
 
     def shown(file: diff.FileDiff, path: str) -> ShownFile:
-        lines = as_lines([details(path, line, text) for line, text in added[file].items()])
+        text = split_lines(project.repo.blob(file.blob)) if file.hunks else []
+        lines = [added_line(path, *each) for each in added[file].items()]
         return ShownFile(
-            path=path,
-            left_out=path in ignored,
-            lines=[
-                AddedLine(**vars(each), carried=each.line - 1 not in new[path]) for each in lines
-            ],
-            details=FileDetails(
-                file, split_lines(project.repo.blob(file.blob)) if file.hunks else []
-            ),
+            path=path, left_out=path in ignored, lines=lines, details=FileDetails(file, text)
         )
 
     return [shown(file, paths[file]) for file in added]

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from agent_git.authorship import Place
 from agent_git.git.repo import Commit
-from agent_git.model import Message, Rule, UserError, logged_id
+from agent_git.model import Message, Rule, UserError, Verdict, logged_id
 from agent_git.project import Project
-from agent_git.query.blame import File, LineDetails, line_details
+from agent_git.query.blamed_file import BlamedFile, File
 from agent_git.query.find_edit import SoughtLine, find_edit
 from agent_git.query.transcripts import Key, Transcripts
 from agent_git.record.circumstances import Inquiry, Request
@@ -32,7 +32,6 @@ class WritingEdit(Result):
 
 
 class WhyDetails(NamedTuple):
-    line: LineDetails
     commit: Commit | None  # where the line began
     has_log: bool
     prompt_time: str | None
@@ -51,7 +50,7 @@ class Why(Answer, Attributed):
     details: WhyDetails
 
 
-def _rule_on_examining_again(project: Project, line: LineDetails, began: Place) -> Rule | None:
+def _rule_on_examining_again(project: Project, verdict: Verdict, began: Place) -> Rule | None:
     """Notes hold no rules, so the commit is examined again. Nothing is stored."""
     node, note = project.graph.find(began.commit), project.notes[began.commit]
     if not node or node.is_base or project.is_behind:
@@ -63,28 +62,25 @@ def _rule_on_examining_again(project: Project, line: LineDetails, began: Place) 
     outcome = examine(
         CommitToExamine(project, node, project.index.versions.of(node), circumstances), note
     )
-    is_same = outcome.lines.get(began.path, {}).get(began.line) == line.verdict
+    is_same = outcome.lines.get(began.path, {}).get(began.line) == verdict
     return outcome.rules[began.path][began.line] if is_same else None
 
 
-def _rule(project: Project, line: LineDetails) -> Rule | None:
-    if line.verdict.corrected:
+def _rule(project: Project, verdict: Verdict, began: Place) -> Rule | None:
+    if verdict.corrected:
         return "correction"
-    if not line.began:
-        return line.rule
-    if not project.notes[line.began.commit]:
+    if not project.notes[began.commit]:
         return None
-    return _rule_on_examining_again(project, line, line.began) or "note"
+    return _rule_on_examining_again(project, verdict, began) or "note"
 
 
-def _sought(project: Project, file: File, line: LineDetails) -> SoughtLine:
-    if not line.began:
-        return SoughtLine(
-            file.path, text_keys(file.uncommitted_content()), line.blamed.line, line.verdict, None
-        )
-    commit, path, number = line.began
-    keys = text_keys(project.repo.blob(f"{commit}:{path}"))
-    return SoughtLine(path, keys, number, line.verdict, project.graph.find(commit))
+def _sought(
+    project: Project, file: File, number: int, verdict: Verdict, began: Place | None
+) -> SoughtLine:
+    if not began:
+        return SoughtLine(file.path, text_keys(file.uncommitted_content()), number, verdict, None)
+    keys = text_keys(project.repo.blob(f"{began.commit}:{began.path}"))
+    return SoughtLine(began.path, keys, began.line, verdict, project.graph.find(began.commit))
 
 
 def _edit_and_prompt(
@@ -104,26 +100,27 @@ def why(
     if number < 1:
         raise UserError("lines are counted from 1")
     file = File(project.repo, path, revision, contents)
-    (line,) = line_details(project, file, [f"{number},{number}"])
-    began, verdict = line.began, line.verdict
+    blamed = BlamedFile(project, file, [f"{number},{number}"])
+    (row,) = blamed.rows
+    began, verdict = blamed.began(row), blamed.verdict(row)
     commit = project.repo.commit(began.commit) if began else None
     edit, prompt, has_log = None, None, False
     if verdict.agent and verdict.conversation:
         transcripts, key = Transcripts(project.index), (verdict.agent, verdict.conversation)
         has_log = key in transcripts.logs
         edit, prompt = _edit_and_prompt(
-            project, transcripts, key, _sought(project, file, line), commit
+            project, transcripts, key, _sought(project, file, row.line, verdict, began), commit
         )
     return Why(
         path=file.path,
         line=number,
-        commit=line.blamed.commit,
+        commit=row.commit,
         **described(verdict),
-        text=shown(line.blamed.text),
-        rule=_rule(project, line),
+        text=shown(row.text),
+        rule=_rule(project, verdict, began) if began else blamed.rules.get(row.line),
         url=verdict.url,
         origin=Origin(commit=began.commit, path=began.path, line=began.line + 1) if began else None,
         edit=edit,
         prompt=prompt.text if prompt else None,
-        details=WhyDetails(line, commit, has_log, iso(prompt.time) if prompt else None),
+        details=WhyDetails(commit, has_log, iso(prompt.time) if prompt else None),
     )

@@ -52,7 +52,10 @@ def _records_for(project: Project, inquiry: Inquiry, node: Node) -> bytes | None
 def record(
     project: Project, request: Request, just_made: Collection[str], only: Container[str] | None
 ) -> Recorded:
-    """Empty the queue. Given `only`, all other commits get drafts instead of notes."""
+    """Empty the queue. Given `only`, all other commits get drafts instead of notes.
+
+    The last batch of records is left for the caller to save, together with retention's totals.
+    """
     index, notes, recorded = project.index, project.notes, Recorded([], [])
     index.queue.add_commits(request.commits)
     inquiry, nodes = Inquiry(project, request, just_made), _in_order(project, index.nodes.queued())
@@ -70,7 +73,6 @@ def record(
             recorded.written.append(node.commit)
         elif records is not None:
             recorded.unchanged.append(node.commit)
-    notes.save(only)
     index.queue.clear()
     forget_sums(project, recorded.written)
     return recorded

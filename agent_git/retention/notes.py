@@ -4,9 +4,8 @@ Nodes are numbered parents first, and stale totals are dropped from some node on
 work left to do, on any branch and in any worktree, is the nodes after the last that has totals.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
-from agent_git.git import notes as git_notes
 from agent_git.project import Project
 
 REF = "refs/notes/agent-git-retention"
@@ -31,14 +30,19 @@ def _outstanding(project: Project) -> Iterator[tuple[str, bytes]]:
             yield node.commit, f"{to_json(NotedTotals(format=_FORMAT, **vars(totals)))}\n".encode()
 
 
-def update(project: Project) -> None:
-    """Write the notes that are missing or stale. With nothing to do, this starts no process."""
-    repo, index = project.repo, project.index
+def _has_work(project: Project) -> bool:
+    index = project.index
     if project.lacks_objects:  # the totals would be wrong; a command that fetches writes them
-        return
+        return False
     if project.notes.tips.get(REF) != index.state.retention_tip:  # deleted, or moved by hand
         index.sums.forget_totals()
-    if index.sums.first_without_totals() >= index.nodes.next_id():
+    return index.sums.first_without_totals() < index.nodes.next_id()
+
+
+def save_with_totals(project: Project, only: Container[str] | None) -> None:
+    """Save the new records as `NoteStore.save` does, and the totals that are missing or stale."""
+    if not _has_work(project):
+        project.notes.save(only)
         return
     notes = dict(_outstanding(project))
 
@@ -46,10 +50,8 @@ def update(project: Project) -> None:
         return {
             commit: note
             for commit, note in notes.items()
-            if not tip or note != repo.blob(f"{tip}:{commit[:2]}/{commit[2:]}")
+            if not tip or note != project.repo.blob(f"{tip}:{commit[:2]}/{commit[2:]}")
         }
 
-    _, tip = git_notes.update(repo, REF, differing)
-    if tip:
-        project.notes.tips[REF] = tip
-    index.state.retention_tip = tip
+    project.notes.save(only, {REF: differing})
+    project.index.state.retention_tip = project.notes.tips.get(REF)

@@ -1,7 +1,6 @@
 """Ranges of lines. A range counts from 0 and leaves out its end."""
 
 from collections.abc import Iterable, Sequence
-from heapq import heappop, heappush
 from itertools import pairwise
 from typing import TypeVar
 
@@ -18,6 +17,8 @@ def flatten(layers: Sequence[tuple[int, int, Value]]) -> list[tuple[int, int, Va
     ordered = [layers[number] for number in by_start]
     if all(left[1] <= right[0] for left, right in pairwise(ordered)):
         return ordered
+    from heapq import heappop, heappush  # our own notes never overlap
+
     edges = sorted({edge for start, end, _ in layers for edge in (start, end)})
     waiting = by_start[::-1]
     begun: list[int] = []  # a heap of layers' numbers, negated so that the latest is on top

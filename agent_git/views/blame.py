@@ -13,16 +13,15 @@ from agent_git.views.terminal import Screen, model_label, shares_by_kind
 _AUTHOR_WIDTH = 18
 
 
-def _commit_columns(line: Line) -> tuple[str, str, str]:
-    if not line.commit:
+def _commit_columns(commit: str | None, author: str, authored: int) -> tuple[str, str, str]:
+    if not commit:
         return "0" * 8, "Not committed", " " * 10
-    row = line.details.blamed
-    date = time.strftime("%Y-%m-%d", time.localtime(row.authored))
-    return line.commit[:8], safe(row.author)[:_AUTHOR_WIDTH], date
+    date = time.strftime("%Y-%m-%d", time.localtime(authored))
+    return commit[:8], safe(author)[:_AUTHOR_WIDTH], date
 
 
 def _continues(previous: Line, line: Line) -> bool:
-    is_same_author = line.details.verdict == previous.details.verdict
+    is_same_author = line.details == previous.details
     return line.line == previous.line + 1 and line.commit == previous.commit and is_same_author
 
 
@@ -44,16 +43,15 @@ def _folded(lines: Sequence[Line]) -> list[tuple[str, Line]]:
 
 def as_text(screen: Screen, blame: Blame, blocks: bool) -> Iterator[str]:
     rows = _folded(blame.lines) if blocks else [(str(line.line), line) for line in blame.lines]
-    verdicts = Counter(line.details.verdict for line in blame.lines)
+    verdicts = Counter(line.details for line in blame.lines)
     models = {verdict: model_label(verdict) for verdict in verdicts}
-    line_of_each_commit = {line.commit: line for line in blame.lines}
-    commits = {commit: _commit_columns(line) for commit, line in line_of_each_commit.items()}
+    commits = {c: _commit_columns(c, row.author, row.authored) for c, row in blame.details.items()}
     author_width = max((len(author) for _, author, _ in commits.values()), default=0)
     model_width = max(map(len, models.values()), default=0)
     number_width = max((len(numbers) for numbers, _ in rows), default=0)
     prefixes: dict[tuple[str | None, Verdict], str] = {}
     for numbers, line in rows:
-        verdict = line.details.verdict
+        verdict = line.details
         if not (prefix := prefixes.get((line.commit, verdict))):
             commit, author, date = commits[line.commit]
             origin = screen.paint(f"{commit} {author:{author_width}} {date}", "dim")

@@ -36,9 +36,7 @@ def _body(screen: Screen, file: ShownFile, is_merge: bool) -> Iterator[str]:
     )
     near = {n + step for n in added for step in range(-_CONTEXT, _CONTEXT + 1)}
     near |= {n + step for n in removed for step in range(-_CONTEXT, _CONTEXT)}
-    labels = {
-        v: f"{v.kind:7} {model_label(v)}" for v in {line.details.verdict for line in file.lines}
-    }
+    labels = {v: f"{v.kind:7} {model_label(v)}" for v in {line.details for line in file.lines}}
     width, digits = max(map(len, labels.values()), default=0), len(str(len(text)))
     previous = None
     for n in sorted(n for n in near if 0 <= n < len(text) or n in removed):
@@ -48,7 +46,7 @@ def _body(screen: Screen, file: ShownFile, is_merge: bool) -> Iterator[str]:
         for gone in removed.get(n, ()):
             yield screen.paint(f"{'':{width}} {'':{digits}} - {safe(shown(gone))}", "dim")
         if line := added.get(n):
-            who = screen.paint(f"{labels[line.details.verdict]:{width}}", line.kind)
+            who = screen.paint(f"{labels[line.details]:{width}}", line.kind)
             yield f"{who} {n + 1:{digits}} {'>' if line.carried else '+'} {safe(line.text)}"
         elif n < len(text):
             yield f"{'':{width}} {n + 1:{digits}}   {safe(shown(text[n]))}"
@@ -68,7 +66,7 @@ def as_text(screen: Screen, show: Show) -> Iterator[str]:
         yield from _body(screen, file, is_merge)
         yield ""
     counted = [line for file in files if not file.left_out for line in file.lines]
-    new = Counts.of(Counter(line.details.verdict for line in counted if not line.carried))
+    new = Counts.of(Counter(line.details for line in counted if not line.carried))
     yield f"Added {shares_by_kind(screen, new)}" if new.total else "No new lines."
     if carried := len(counted) - new.total:
         yield f"Carried {plural(carried, 'line')} (>): moved or reformatted, so not counted."

@@ -47,11 +47,12 @@ def _(repo):
 
 @case("repeated", "ai")
 def _(repo):
-    repo.write("app.c", lines("void first() {", "  prepare_first();", "}"))
+    repo.write("app.c", lines("void first() {", "  prepare_first();", "}", "int last;"))
     repo.commit()
-    added = lines("}", "void second() {", "  prepare_second();")
+    added = lines("  again_first();", "}", "void second() {", "  prepare_second();")
     repo.claude.edit("app.c", "  prepare_first();\n", "  prepare_first();\n" + added)
-    return "app.c:6"
+    repo.replace("app.c", "int last;", "int other;")
+    return "app.c:7"
 
 
 @case("in place", "ai")

@@ -231,7 +231,7 @@ def test_global(plain_repo, tmp_path, home, own_template):
 
 def test_the_hook_path_imports_nothing_heavy():
     code = (
-        "import sys, agent_git.triggers.worker, agent_git.triggers.recording; print(*sys.modules)"
+        "import sys, agent_git.triggers.dispatch, agent_git.triggers.recording; print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"typer", "rich", "jsonschema", "pygit2", "dataclasses", "shutil"} & set(loaded)
