@@ -1,4 +1,5 @@
-"""Evidence of who wrote what: a package for each agent or format, all listed in `registry`.
+"""Reads the evidence of who wrote what: agents' logs, sidecars and live capture's files.
 
-`shared` and `shell` hold what their readers have in common.
+`registry` describes every agent. Each agent's reader is the module or package of its name, and
+`shared` holds the driver and whatever else the readers have in common.
 """

@@ -1,9 +1,11 @@
-"""What a source of evidence is given: the repository, and its own place in a log."""
+"""What a reader is given: the repository, and the place where it stopped in a log."""
 
 import os
 from typing import Any, NamedTuple
 
-Cursor = dict[str, Any]
+# How far a log has been read, and what its reader needs in order to go on from there. It is stored
+# as JSON in the index, so it must never hold the text of an edit or of a command.
+Bookmark = dict[str, Any]
 
 
 class Scope(NamedTuple):
@@ -18,10 +20,12 @@ class Scope(NamedTuple):
         holders = [root for root in self.roots if f"{real}{os.sep}".startswith(root + os.sep)]
         if not holders:
             return None
-        root = max(holders, key=len)
+        root = max(holders, key=len)  # one worktree can lie inside another
         return root, real[len(root) + 1 :].replace(os.sep, "/")
 
     def overlaps(self, folder: str) -> bool:
         """Say whether a folder is inside a worktree or holds one."""
-        above = os.path.join(os.path.realpath(folder), "")
-        return self.locate(folder) is not None or any(r.startswith(above) for r in self.roots)
+        if self.locate(folder) is not None:
+            return True
+        prefix = os.path.join(os.path.realpath(folder), "")
+        return any(root.startswith(prefix) for root in self.roots)

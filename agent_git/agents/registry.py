@@ -1,107 +1,250 @@
-"""Every source of evidence, and where it keeps its files."""
+"""Every agent that we know, each described once, and the other sources of evidence."""
 
 import os
-import sys
-from collections.abc import Iterator
-from typing import Any
 
-from agent_git.agents.protocol import Cursor, Scope
-from agent_git.model import Finding, Message
+from agent_git.agents import listing
+from agent_git.agents.description import Agent, Hooks, Source
 
-_EDITORS = ("Code", "Code - Insiders", "Code - OSS", "VSCodium")
+_VS_CODE_EDITIONS = ("Code", "Code - Insiders", "Code - OSS", "VSCodium")
+_SHARED_SHELL_VARIABLE = "AI_AGENT"  # a convention that several agents follow
 
-# name: (package, *folders). In a folder, `A|B` means B unless A's variable is set. `{data}`,
-# `{config}` and `{state}` stand for each of the platform's folders of that kind. A source
-# without folders is always present.
-SOURCES: dict[str, tuple[str, ...]] = {
-    "claude-code": ("claude_code", "$CLAUDE_CONFIG_DIR|~/.claude"),
-    "codex": ("codex", "$CODEX_HOME|~/.codex"),
-    "copilot": ("copilot", "$COPILOT_HOME|~/.copilot"),
-    "copilot-vscode": ("copilot_vscode", *(f"{{config}}/{name}/User" for name in _EDITORS)),
-    "gemini-cli": ("gemini_cli", "$GEMINI_CLI_HOME/.gemini|~/.gemini", "~/.cache/.gemini"),
-    "opencode": ("opencode", "{data}/opencode", "$OPENCODE_DB"),
-    "pi": ("pi", "$PI_CODING_AGENT_DIR|~/.pi/agent", "$PI_CODING_AGENT_SESSION_DIR"),
-    "amazon-q": ("amazon_q", "{data}/amazon-q", "{data}/kiro-cli", "$KIRO_HOME|~/.kiro"),
-    "cursor": ("cursor", "$CURSOR_CONFIG_DIR|~/.cursor"),
-    "amp": ("amp", "{data}/amp"),
-    "qwen-code": ("qwen_code", "$QWEN_HOME|~/.qwen", "$QWEN_RUNTIME_DIR"),
-    "agent-trace": ("sidecars",),
-    "agent-hooks": ("captures", "{state}/agent-git/captured"),
-}
-NAMES = tuple(SOURCES)
-AGENTS = tuple(n for n in NAMES if n not in ("copilot-vscode", "agent-trace", "agent-hooks"))
+KNOWN_AGENTS = (
+    Agent(
+        name="claude-code",
+        sources=[
+            Source(
+                name="claude-code",
+                reader="claude_code.reader",
+                places=["$CLAUDE_CONFIG_DIR|~/.claude"],
+                lister=listing.claude_code,
+            )
+        ],
+        hooks=Hooks(
+            settings_file="settings.json",
+            events={
+                "PreToolUse": ("before", "Bash|PowerShell"),
+                "PostToolUse": ("after", "Bash|PowerShell|Write|Edit"),
+                "PostToolUseFailure": ("after", "Bash|PowerShell"),
+                "SessionEnd": ("end", None),
+            },
+            uses_bash_on_windows=True,
+            call_id_key="tool_use_id",
+            edit_format="tool result",
+            subagent_log="{parent}/subagents/agent-{subagent}.jsonl",
+        ),
+        github_accounts=["claude[bot]"],
+        addresses=["noreply@anthropic.com"],
+        shell_variables=["CLAUDECODE"],
+    ),
+    Agent(
+        name="codex",
+        sources=[
+            Source(
+                name="codex",
+                reader="codex.reader",
+                places=["$CODEX_HOME|~/.codex"],
+                lister=listing.codex,
+            )
+        ],
+        hooks=Hooks(
+            settings_file="hooks.json",
+            events={
+                "PreToolUse": ("before", "Bash"),
+                "PostToolUse": ("after", "Bash|apply_patch"),
+                "SessionEnd": ("end", None),
+            },
+            advice="Codex will ask you to trust them when it next starts",
+            conversation_keys=["agent_id", "session_id"],  # a subagent has its own conversation
+            call_id_key="tool_use_id",
+            edit_format="patch",
+        ),
+        github_accounts=["chatgpt-codex-connector[bot]", "openai-code-agent[bot]"],
+        addresses=["codex@openai.com"],
+        shell_variables=["CODEX_THREAD_ID"],
+    ),
+    Agent(
+        name="copilot",
+        sources=[
+            Source(
+                name="copilot",
+                reader="copilot.reader",
+                places=["$COPILOT_HOME|~/.copilot"],
+                lister=listing.matching("session-state/*.jsonl", "session-state/*/events.jsonl"),
+            ),
+            Source(
+                name="copilot-vscode",
+                reader="copilot_vscode.reader",
+                places=[f"{{config}}/{edition}/User" for edition in _VS_CODE_EDITIONS],
+                lister=listing.copilot_vscode,
+            ),
+        ],
+        hooks=Hooks(
+            settings_file=os.path.join("hooks", "agent-git.json"),
+            events={
+                "preToolUse": ("before", None),
+                "postToolUse": ("after", None),
+                "postToolUseFailure": ("after", None),
+                "sessionEnd": ("end", None),
+            },
+            layout="both shells",
+            conversation_keys=["session_id", "sessionId"],
+            default_log="session-state/{conversation}/events.jsonl",
+        ),
+        github_accounts=["copilot", "copilot[bot]", "copilot-swe-agent[bot]"],
+        addresses=["copilot@github.com"],
+    ),
+    Agent(
+        name="gemini-cli",
+        sources=[
+            Source(
+                name="gemini-cli",
+                reader="gemini_cli.reader",
+                places=["$GEMINI_CLI_HOME/.gemini|~/.gemini", "~/.cache/.gemini"],
+                lister=listing.gemini_cli,
+            )
+        ],
+        hooks=Hooks(
+            settings_file="settings.json",
+            events={
+                "BeforeTool": ("before", "run_shell_command"),
+                "AfterTool": ("after", "run_shell_command"),
+                "SessionEnd": ("end", None),
+            },
+        ),
+        github_accounts=["gemini-cli[bot]"],
+        shell_variables=["GEMINI_CLI"],
+    ),
+    Agent(
+        name="opencode",
+        sources=[
+            Source(
+                name="opencode",
+                reader="opencode.reader",
+                places=["{data}/opencode", "$OPENCODE_DB"],
+                lister=listing.opencode,
+            )
+        ],
+        github_accounts=["opencode-agent[bot]"],
+    ),
+    Agent(
+        name="pi",
+        sources=[
+            Source(
+                name="pi",
+                reader="pi.reader",
+                places=["$PI_CODING_AGENT_DIR|~/.pi/agent", "$PI_CODING_AGENT_SESSION_DIR"],
+                lister=listing.pi,
+            )
+        ],
+    ),
+    Agent(
+        name="amazon-q",
+        sources=[
+            Source(
+                name="amazon-q",
+                reader="amazon_q.reader",
+                places=["{data}/amazon-q", "{data}/kiro-cli", "$KIRO_HOME|~/.kiro"],
+                lister=listing.matching(
+                    "data.sqlite3", "sessions/cli/*.jsonl", "sessions/*/*/messages.jsonl"
+                ),
+            )
+        ],
+        github_accounts=["amazon-q-developer[bot]", "kiro-agent[bot]"],
+    ),
+    Agent(
+        name="cursor",
+        sources=[
+            Source(
+                name="cursor",
+                reader="cursor.reader",
+                places=["$CURSOR_CONFIG_DIR|~/.cursor"],
+                lister=listing.cursor,
+            )
+        ],
+        hooks=Hooks(
+            settings_file="hooks.json",
+            events={
+                # Older releases have only the second of each pair. Where both run, one counts.
+                "preToolUse": ("before", "Shell"),
+                "beforeShellExecution": ("before", None),
+                "postToolUse": ("after", "Shell"),
+                "afterShellExecution": ("after", None),
+                "afterFileEdit": ("after", None),
+                "afterTabFileEdit": ("after", None),
+                "sessionEnd": ("end", None),
+            },
+            layout="flat",
+            conversation_keys=["conversation_id", "session_id"],
+            signature_key="cursor_version",
+            edit_format="file edit",
+            replace_log=True,
+        ),
+        github_accounts=["cursor[bot]", "cursoragent"],
+        addresses=["cursoragent@cursor.com"],
+    ),
+    Agent(
+        name="amp",
+        sources=[
+            Source(
+                name="amp",
+                reader="amp.reader",
+                places=["{data}/amp"],
+                lister=listing.matching("threads/*.json"),
+            )
+        ],
+        addresses=["amp@ampcode.com"],
+    ),
+    Agent(
+        name="qwen-code",
+        sources=[
+            Source(
+                name="qwen-code",
+                reader="qwen_code.reader",
+                places=["$QWEN_HOME|~/.qwen", "$QWEN_RUNTIME_DIR"],
+                lister=listing.matching("projects/*/chats/**/*.jsonl"),
+            )
+        ],
+    ),
+    # We read no logs of these, and recognise only their commits.
+    Agent(name="devin", github_accounts=["devin-ai-integration[bot]"]),
+    Agent(name="droid", github_accounts=["factory-droid[bot]"]),
+    Agent(name="jules", github_accounts=["google-labs-jules[bot]"]),
+    Agent(name="openhands", addresses=["openhands@all-hands.dev"]),
+)
+# These hold the edits of any agent.
+_OTHER_SOURCES = (
+    Source(name="agent-trace", reader="sidecars.reader", places=[], lister=listing.sidecars),
+    Source(
+        name="agent-hooks",
+        reader="captures.reader",
+        places=["{state}/agent-git/captured"],
+        lister=listing.captures,
+    ),
+)
 
-_MACOS = "~/Library/Application Support"
-_PLATFORM_FOLDERS = {
-    "{data}": ("$XDG_DATA_HOME|~/.local/share", _MACOS, "$LOCALAPPDATA"),
-    "{config}": ("$XDG_CONFIG_HOME|~/.config", _MACOS, "$APPDATA"),
-    "{state}": ("$XDG_STATE_HOME|~/.local/state",),
-}
+_AGENTS_SOURCES = [source for agent in KNOWN_AGENTS for source in agent.sources]
+_SOURCES = {source.name: source for source in (*_AGENTS_SOURCES, *_OTHER_SOURCES)}
 
-
-class Source:
-    """A package with `logs` in its `__init__` and the rest in its `reader`.
-
-    Most runs find no log changed, and so import no reader.
-    """
-
-    def __init__(self, package: str) -> None:
-        self._package = f"agent_git.agents.{package}"
-
-    def logs(self, scope: Scope) -> Iterator[str]:
-        """List the files that may hold evidence, opening none. This runs at every commit."""
-        yield from self._module().logs(scope)
-
-    def read(self, log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
-        """Yield what is new in a file that has changed, and advance `cursor` in place.
-
-        The cursor starts empty and is stored as JSON. Repeating a finding is harmless, as is an
-        edit outside `scope`. A log that does not concern `scope` yields nothing at all.
-        """
-        yield from self._module(".reader").read(log, cursor, scope)
-
-    def messages(self, log: str, conversation: str) -> Iterator[Message]:
-        """Yield a conversation's turns, in order."""
-        yield from self._module(".reader").messages(log, conversation)
-
-    def parent(self, log: str, conversation: str) -> str | None:
-        """Name the conversation that started a subagent's own. A reader may leave this out."""
-        find = getattr(self._module(".reader"), "parent", None)
-        return find(log, conversation) if find else None
-
-    def _module(self, suffix: str = "") -> Any:
-        __import__(self._package + suffix)  # cheaper than importing importlib
-        return sys.modules[self._package + suffix]
+NAMES = tuple(_SOURCES)  # of all sources, in the order in which they are read
+AGENTS = tuple(agent.name for agent in KNOWN_AGENTS if agent.sources)  # whose logs we read
+HOOKS = {agent.name: agent.hooks for agent in KNOWN_AGENTS if agent.hooks}
 
 
 def load(name: str) -> Source:
-    return Source(SOURCES[name][0])
+    return _SOURCES[name]
 
 
 def present() -> list[str]:
-    """Name the sources that have a folder on this machine, importing none of them."""
-    return [
-        name
-        for name, (_, *places) in SOURCES.items()
-        if not places or any(map(os.path.exists, folders(name)))
-    ]
+    """Name the sources that have a folder on this machine."""
+    return [name for name, source in _SOURCES.items() if source.is_present()]
 
 
 def folders(name: str) -> list[str]:
-    """List the places where a source may keep its files, whether or not they exist."""
-    found = []
-    for place in SOURCES[name][1:]:
-        kind, _, rest = place.partition("/")
-        if kind in _PLATFORM_FOLDERS:
-            found += [f"{base}/{rest}" for base in map(_expand, _PLATFORM_FOLDERS[kind]) if base]
-        elif folder := _expand(place):
-            found.append(folder)
-    return list(dict.fromkeys(map(os.path.normpath, found)))
+    """List the folders in which a source's logs may be, whether or not they exist."""
+    return _SOURCES[name].folders()
 
 
-def _expand(place: str) -> str | None:
-    for choice in place.split("|"):
-        head, slash, rest = choice.partition("/")
-        if base := os.environ.get(head[1:]) if head.startswith("$") else head:
-            return os.path.expanduser(base + slash + rest)
-    return None
+def is_in_agents_shell() -> bool:
+    """Say whether this process was started by a command that an agent ran."""
+    variables = [name for agent in KNOWN_AGENTS for name in agent.shell_variables]
+    return any(name in os.environ for name in (_SHARED_SHELL_VARIABLE, *variables))

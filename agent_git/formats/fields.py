@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeGuard
 
 from agent_git.model import Edit, Finding, PossibleEdit, Skip
 from agent_git.text.model_names import maker, own_name
@@ -94,13 +94,12 @@ def _qualified(model: str, provider: str) -> str | None:
     return f"{prefix}/{name}" if prefix else name
 
 
-def entries(folder: str) -> list[os.DirEntry[str]]:
-    """List a folder by name. One that is missing or unreadable is empty."""
+def is_folder(value: object) -> TypeGuard[str]:
+    """Say whether a logged value can be the folder that an agent ran in."""
     try:
-        with os.scandir(folder) as listing:
-            return sorted(listing, key=lambda entry: entry.name)
-    except OSError:
-        return []
+        return bool(absolute(value)) and os.path.isabs(str(value))
+    except UNREADABLE:
+        return False
 
 
 def storable(finding: Finding, row: int | None = None) -> Iterator[Finding]:

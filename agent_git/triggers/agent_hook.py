@@ -11,9 +11,9 @@ import zlib
 from collections.abc import Iterable
 
 from agent_git.agents import captures
+from agent_git.agents.listing import entries
 from agent_git.capture import payloads
 from agent_git.capture.payloads import Event, Payload
-from agent_git.formats.fields import entries
 from agent_git.git.worktrees import worktree_of
 from agent_git.model import Edit, PossibleEdit
 

@@ -114,7 +114,7 @@ def test_no_source_imports_what_would_slow_a_commit():
     script = (
         "import sys; from agent_git.agents import registry; before = set(sys.modules);"
         "[__import__("
-        "f'agent_git.agents.{registry.SOURCES[name][0]}.reader') for name in registry.AGENTS];"
+        "f'agent_git.agents.{registry.load(name).reader}') for name in registry.AGENTS];"
         "print(*set(sys.modules) - before)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()

@@ -6,7 +6,7 @@ from functools import partial
 
 from agent_git.agents.amazon_q import AGENT
 from agent_git.agents.amazon_q.records import READERS, Records, shown
-from agent_git.agents.protocol import Cursor, Scope
+from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import jsonl, stores, thread, tools
 from agent_git.agents.shared.jsonl import Row
 from agent_git.agents.shared.mentions import Mentions
@@ -17,7 +17,7 @@ from agent_git.model import Call, Finding, Message, PossibleEdit, Skip
 _TABLES = ("conversations", "conversations_v2")
 
 
-def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
+def read(log: str, cursor: Bookmark, scope: Scope) -> Iterator[Finding]:
     def report(name: str, records: Iterator[Record], cwd: str) -> Iterator[Finding]:
         return tools.involved(thread.findings(AGENT, name, records, READERS, shown), cwd, scope, {})
 
@@ -80,7 +80,7 @@ def _rows(query: Query, scope: Scope) -> Iterator[tuple[str, str, str]]:
                     yield f"{table}/{row}", folder, value
 
 
-def _stored(log: str, fields: Row, folder: str, cursor: Cursor) -> tuple[str, Iterator[Record]]:
+def _stored(log: str, fields: Row, folder: str, cursor: Bookmark) -> tuple[str, Iterator[Record]]:
     name = str(fields.get("conversation_id"))
     model = dig(fields, "model_info", "model_id") or fields.get("model")
     clock = partial(stores.first_seen, cursor, now=stores.modified(log))
@@ -88,7 +88,7 @@ def _stored(log: str, fields: Row, folder: str, cursor: Cursor) -> tuple[str, It
     return name, map(Records(name, folder, model, clock).entry, items(fields, "history") + unsent)
 
 
-def _session(log: str, cursor: Cursor) -> Records:
+def _session(log: str, cursor: Bookmark) -> Records:
     stem = log.removesuffix(".jsonl")
     about = stores.decode(stores.content(stem + ".json"))
     cwd = about["cwd"] if stores.is_folder(about.get("cwd")) else os.path.dirname(log)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from agent_git.agents.amp import AGENT
-from agent_git.agents.protocol import Cursor, Scope
+from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import stores, thread, tools
 from agent_git.agents.shared.jsonl import Row
 from agent_git.agents.shared.mentions import Mentions
@@ -24,7 +24,7 @@ _OUTCOMES: dict[str, Outcome] = {
 }
 
 
-def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
+def read(log: str, cursor: Bookmark, scope: Scope) -> Iterator[Finding]:
     data = stores.content(log)
     document = _Thread(log, stores.decode(data))
     if not (scope.overlaps(document.cwd) or Mentions(scope, document.cwd).found_in(data)):

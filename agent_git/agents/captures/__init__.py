@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple
 
 from agent_git.agents import registry
+from agent_git.agents.listing import entries
 from agent_git.agents.protocol import Scope
-from agent_git.formats.fields import UNREADABLE, entries, text
+from agent_git.formats.fields import UNREADABLE, text
 from agent_git.model import Call, Edit, PossibleEdit
 
 # What becomes of a captured edit. Its path alone still keeps the file from being called human.

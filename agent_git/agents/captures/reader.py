@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from agent_git.agents.protocol import Cursor, Scope
+from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import jsonl
 from agent_git.formats.fields import absolute, text, timestamp
 from agent_git.model import Call, Conversation, Edit, Finding, Hunk, Message, PossibleEdit
 
 
-def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
+def read(log: str, cursor: Bookmark, scope: Scope) -> Iterator[Finding]:
     if jsonl.concerns(log, cursor, scope):
         yield from jsonl.findings(log, cursor, lambda row: _findings(row, scope))
 

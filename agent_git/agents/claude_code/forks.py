@@ -8,8 +8,9 @@ import os
 from functools import lru_cache
 from itertools import islice
 
+from agent_git.agents.listing import entries
 from agent_git.agents.shared import jsonl
-from agent_git.formats.fields import UNREADABLE, entries, text, timestamp
+from agent_git.formats.fields import UNREADABLE, text, timestamp
 
 _OPENING_ROWS = 50
 

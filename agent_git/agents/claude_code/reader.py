@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from agent_git.agents.claude_code import AGENT, toolset
 from agent_git.agents.claude_code.rows import Turns, blocks, unfold
 from agent_git.agents.claude_code.toolset import EDITORS, SHELLS
-from agent_git.agents.protocol import Cursor, Scope
+from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import jsonl
 from agent_git.agents.shared.call_reader import CallReader
 from agent_git.agents.shared.jsonl import Row
@@ -18,7 +18,7 @@ _PART_READ = rb'Read","input":\{"file_path":"[^"]*","(?:offset|limit)"'
 _TOOL_NAME = rb'name": ?"(?!%b|(?:Agent|Glob|Grep|Task\w*|TodoWrite|Web\w+)")' % _PART_READ
 
 
-def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
+def read(log: str, cursor: Bookmark, scope: Scope) -> Iterator[Finding]:
     return _Reader(log, cursor, scope).read()
 
 
@@ -29,7 +29,7 @@ def messages(log: str, conversation: str) -> Iterator[Message]:
 class _Reader(CallReader):
     agent = AGENT
 
-    def __init__(self, log: str, cursor: Cursor, scope: Scope) -> None:
+    def __init__(self, log: str, cursor: Bookmark, scope: Scope) -> None:
         super().__init__(log, cursor, scope)
         self.known: set[str] = set()  # calls whose `assistant` row has been read
         self.origins: dict[str, str] | None = None

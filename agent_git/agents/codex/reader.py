@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from agent_git.agents.codex import AGENT, toolset
-from agent_git.agents.protocol import Cursor, Scope
+from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import jsonl
 from agent_git.agents.shared.call_reader import CallReader
 from agent_git.agents.shared.jsonl import Row
@@ -28,12 +28,12 @@ _MARKERS = (b'"call_id"', b'"turn_context"', b'"FileChange"', b'"CommandExecutio
 _RECENT = 50  # turns and commands remembered
 
 
-def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
+def read(log: str, cursor: Bookmark, scope: Scope) -> Iterator[Finding]:
     return _Reader(log, cursor, scope).read()
 
 
 def messages(log: str, conversation: str) -> Iterator[Message]:
-    thread: Cursor = {}
+    thread: Bookmark = {}
     asked: set[str] = set()
 
     def parse(row: Row) -> Iterator[Message]:
@@ -71,7 +71,7 @@ def parent(log: str, conversation: str) -> str | None:
     return prose(meta.get("parent_thread_id")) if isinstance(meta, dict) else None
 
 
-def _follow(thread: Cursor, row: Row) -> bool:
+def _follow(thread: Bookmark, row: Row) -> bool:
     """Keep up with a thread's name, folder and models. Say whether the row is its own."""
     payload = row.get("payload")
     if not isinstance(payload, dict):

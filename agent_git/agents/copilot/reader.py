@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from agent_git.agents.copilot import AGENT
 from agent_git.agents.copilot.toolset import EDITORS, SHELLS, arguments, requested
-from agent_git.agents.protocol import Cursor, Scope
+from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import jsonl
 from agent_git.agents.shared.call_reader import CallReader
 from agent_git.agents.shared.jsonl import Row
@@ -24,12 +24,12 @@ from agent_git.formats.fields import (
 from agent_git.model import Call, Edit, Finding, Hunk, Message, PossibleEdit
 
 
-def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
+def read(log: str, cursor: Bookmark, scope: Scope) -> Iterator[Finding]:
     return EventReader(log, cursor, scope).read()
 
 
 def messages(log: str, conversation: str) -> Iterator[Message]:
-    session: Cursor = {}
+    session: Bookmark = {}
 
     def parse(row: Row) -> Iterator[Message]:
         _follow(session, row, log)
@@ -54,7 +54,7 @@ def messages(log: str, conversation: str) -> Iterator[Message]:
     return jsonl.messages(log, parse)
 
 
-def _follow(session: Cursor, row: Row, log: str) -> None:
+def _follow(session: Bookmark, row: Row, log: str) -> None:
     """Keep up with a session's name, its folder, and the model of each of its agents."""
     named_after = os.path.dirname(log) if log.endswith("events.jsonl") else log[: -len(".jsonl")]
     session.setdefault("conversation", os.path.basename(named_after))
@@ -70,7 +70,7 @@ def _follow(session: Cursor, row: Row, log: str) -> None:
             session.setdefault("models", {})[prose(row.get("agentId"))] = model_name(model)
 
 
-def _model(session: Cursor, row: Row) -> str | None:
+def _model(session: Bookmark, row: Row) -> str | None:
     models: dict[str, str | None] = session.get("models", {})
     return model_name(row["data"].get("model")) or models.get(prose(row.get("agentId")))
 

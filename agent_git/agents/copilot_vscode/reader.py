@@ -7,9 +7,10 @@ from contextlib import suppress
 
 from agent_git.agents.copilot import AGENT
 from agent_git.agents.copilot import reader as cli
-from agent_git.agents.copilot_vscode import TRANSCRIPTS, chat_file
+from agent_git.agents.copilot_vscode import chat_file
 from agent_git.agents.copilot_vscode.responses import commands, edits, turns
-from agent_git.agents.protocol import Cursor, Scope
+from agent_git.agents.listing import VS_CODE_TRANSCRIPTS as TRANSCRIPTS
+from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import jsonl
 from agent_git.agents.shared.jsonl import Row
 from agent_git.formats.fields import (
@@ -24,7 +25,7 @@ from agent_git.formats.fields import (
 from agent_git.model import Call, Conversation, Edit, Finding, Message, Skip
 
 
-def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
+def read(log: str, cursor: Bookmark, scope: Scope) -> Iterator[Finding]:
     folder = _workspace_folder(log)
     here = bool(folder and scope.locate(folder))
     if not (folder and scope.overlaps(folder)) and not jsonl.concerns(

@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from itertools import chain
 
 from agent_git.agents import captures
-from agent_git.agents.cursor import AGENT, TRANSCRIPTS, workspace_named
+from agent_git.agents.cursor import AGENT
 from agent_git.agents.cursor.rejections import Rejections
-from agent_git.agents.protocol import Cursor, Scope
+from agent_git.agents.listing import CURSOR_TRANSCRIPTS, cursor_workspace
+from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import jsonl, stores, tools
 from agent_git.agents.shared.jsonl import Row
 from agent_git.agents.shared.stores import dig, items
@@ -30,16 +31,16 @@ _READERS: dict[str, Reader] = {
 }
 
 
-def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
-    project = log.rpartition(os.sep + TRANSCRIPTS + os.sep)[0]
-    workspace = workspace_named(os.path.basename(project), scope)
+def read(log: str, cursor: Bookmark, scope: Scope) -> Iterator[Finding]:
+    project = log.rpartition(os.sep + CURSOR_TRANSCRIPTS + os.sep)[0]
+    workspace = cursor_workspace(os.path.basename(project), scope)
     relevant = workspace or jsonl.concerns(log, cursor.setdefault("gate", {}), scope)
     if not (relevant and os.path.exists(log)):
         return
     # Telling rejections needs earlier edits' text, which no cursor may keep. So the whole file is
     # parsed each time, and only what the new rows say is reported.
     reported = jsonl.resume(log, cursor.setdefault("log", {}))["offset"]
-    state: Cursor = {}
+    state: Bookmark = {}
     conversation, now = os.path.basename(log).removesuffix(".jsonl"), stores.modified(log)
 
     def parse(row: Row) -> Iterator[Finding]:
@@ -65,7 +66,7 @@ def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
 
 
 def messages(log: str, conversation: str) -> Iterator[Message]:
-    state: Cursor = {}
+    state: Bookmark = {}
 
     def parse(row: Row) -> Iterator[Message]:
         said = _said(row)
@@ -84,7 +85,7 @@ def _said(row: Row) -> str:
     return (query or said).replace("[REDACTED]", "").strip()
 
 
-def _calls(row: Row, state: Cursor) -> Iterator[tuple[str, Row]]:
+def _calls(row: Row, state: Bookmark) -> Iterator[tuple[str, Row]]:
     """Name each call after its prompt and its content, so that a copy has the same name."""
     if row.get("role") == "user":
         state["prompt"] = _digest(_said(row))

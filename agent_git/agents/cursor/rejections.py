@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from agent_git.agents.protocol import Cursor
+from agent_git.agents.protocol import Bookmark
 from agent_git.model import Call, Edit, PossibleEdit
 
 _REMEMBERED = 200
@@ -20,8 +20,8 @@ _REJECTION = (
 class Rejections:
     """Keeps recent edits in a cursor, and retracts those that later rows cast doubt on."""
 
-    def __init__(self, state: Cursor) -> None:
-        self.recent: list[Cursor] = state.setdefault("recent", [])
+    def __init__(self, state: Bookmark) -> None:
+        self.recent: list[Bookmark] = state.setdefault("recent", [])
 
     def after_words(self, role: object, said: str) -> Iterator[PossibleEdit]:
         """A person speaks of the agent's whole turn, and the agent of its latest step."""
@@ -48,7 +48,7 @@ class Rejections:
         self.recent.append({**made, "removed": _absent(sought, written)})
         del self.recent[:-_REMEMBERED]
 
-    def _retract(self, made: Cursor) -> PossibleEdit:
+    def _retract(self, made: Bookmark) -> PossibleEdit:
         self.recent.remove(made)
         return PossibleEdit(Call(*made["call"]), (made["path"],), retracts=True)
 

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from agent_git.agents.gemini_cli import AGENT, project_folders, toolset
-from agent_git.agents.protocol import Cursor, Scope
+from agent_git.agents.gemini_cli import AGENT, toolset
+from agent_git.agents.listing import gemini_start_folders
+from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import jsonl, stores, tools
 from agent_git.agents.shared.jsonl import Row
 from agent_git.agents.shared.mentions import Mentions
@@ -15,12 +16,12 @@ from agent_git.formats.fields import count, model_name, prose, text, timestamp
 from agent_git.model import Call, Conversation, Finding, Message, Skip
 
 
-def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
+def read(log: str, cursor: Bookmark, scope: Scope) -> Iterator[Finding]:
     cwd = _start_folder(log, scope)
     return tools.involved(_read(log, cursor, scope, cwd), cwd, scope, cursor)
 
 
-def _read(log: str, cursor: Cursor, scope: Scope, cwd: str) -> Iterator[Finding]:
+def _read(log: str, cursor: Bookmark, scope: Scope, cwd: str) -> Iterator[Finding]:
     state = cursor.setdefault("log", {})
     times: list[float] = []
 
@@ -101,7 +102,7 @@ def _start_folder(log: str, scope: Scope) -> str:
     if stores.is_folder(marked):
         return marked
     temporary, name = os.path.split(project)
-    if listed := project_folders(os.path.dirname(temporary)).get(name):
+    if listed := gemini_start_folders(os.path.dirname(temporary)).get(name):
         return listed
     from hashlib import sha256  # older releases named the project by this hash
 

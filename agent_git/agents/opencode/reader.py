@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agent_git.agents.opencode import AGENT, store
 from agent_git.agents.opencode.toolset import READERS, shown, use_of
-from agent_git.agents.protocol import Cursor, Scope
+from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import stores, tools
 from agent_git.agents.shared.jsonl import Row
 from agent_git.agents.shared.stores import Query, decode, dig
@@ -21,7 +21,7 @@ _MENTION = "select 1 from part where session_id = ? and instr(data, ?) limit 1"
 _PARTS = "select id, data from part where message_id = ? order by id"
 
 
-def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
+def read(log: str, cursor: Bookmark, scope: Scope) -> Iterator[Finding]:
     def near(folder: object) -> bool:
         return stores.is_folder(folder) and scope.overlaps(folder)
 
@@ -59,7 +59,7 @@ def parent(log: str, conversation: str) -> str | None:
 class _Session:
     """The state holds how far we have read, and for each file the parts that showed it whole."""
 
-    def __init__(self, query: Query, name: str, folder: str, state: Cursor) -> None:
+    def __init__(self, query: Query, name: str, folder: str, state: Bookmark) -> None:
         self.query, self.name, self.folder, self.state = query, name, folder, state
 
     def read(self, version: str, ran_here: bool, scope: Scope) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from agent_git.agents.pi import AGENT
-from agent_git.agents.protocol import Cursor, Scope
+from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import jsonl, tools
 from agent_git.agents.shared.call_reader import ToolLog
 from agent_git.agents.shared.jsonl import Row
@@ -15,7 +15,7 @@ from agent_git.formats.fields import absolute, count, model_name, prose, text, t
 from agent_git.model import Call, Edit, Finding, Hunk, Message
 
 
-def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
+def read(log: str, cursor: Bookmark, scope: Scope) -> Iterator[Finding]:
     return _Session(log, cursor, scope).read()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent_git.agents.gemini_cli import toolset
-from agent_git.agents.protocol import Cursor, Scope
+from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.qwen_code import AGENT
 from agent_git.agents.shared import jsonl, tools
 from agent_git.agents.shared.call_reader import ToolLog
@@ -15,7 +15,7 @@ from agent_git.formats.fields import absolute, count, model_name, prose, text, t
 from agent_git.model import Call, Finding, Message
 
 
-def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
+def read(log: str, cursor: Bookmark, scope: Scope) -> Iterator[Finding]:
     return _Chat(log, cursor, scope).read()
 
 

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
-from agent_git.agents.protocol import Cursor, Scope
+from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import jsonl, tools
 from agent_git.agents.shared.jsonl import Row
 from agent_git.agents.shared.tools import Reader, Use, paths, touch_of, unreadable
@@ -24,7 +24,7 @@ class _OpenCalls(dict[str, Use]):
     A cursor keeps that place and not the arguments, which may be the text of an ignored file.
     """
 
-    def __init__(self, cursor: Cursor) -> None:
+    def __init__(self, cursor: Bookmark) -> None:
         self._cursor = cursor
         self.starts: dict[str, int] = {}
 
@@ -38,7 +38,7 @@ class CallReader(ABC):
 
     agent: str
 
-    def __init__(self, log: str, cursor: Cursor, scope: Scope) -> None:
+    def __init__(self, log: str, cursor: Bookmark, scope: Scope) -> None:
         self.log, self.cursor, self.scope = log, cursor, scope
         self.open = _OpenCalls(cursor)
         self._tail: deque[bytes] = deque(maxlen=_TAIL_ROWS)

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO
 
-from agent_git.agents.protocol import Cursor, Scope
+from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared.mentions import Mentions
 from agent_git.formats.fields import UNREADABLE, storable
 from agent_git.model import Finding, Message, Skip
@@ -33,7 +33,7 @@ _decoded = 0
 _BOM = b"\xef\xbb\xbf"
 
 
-def concerns(log: str, cursor: Cursor, scope: Scope) -> bool:
+def concerns(log: str, cursor: Bookmark, scope: Scope) -> bool:
     """Say whether a log is worth parsing: it ran in or above a worktree, or mentions one.
 
     Only bytes not seen before are searched. Parsing then starts from the first row.
@@ -62,7 +62,7 @@ def concerns(log: str, cursor: Cursor, scope: Scope) -> bool:
 
 def findings(
     log: str,
-    cursor: Cursor,
+    cursor: Bookmark,
     parse: Callable[[Row], Iterable[Finding]],
     wanted: Filter | None = None,
 ) -> Iterator[Finding]:
@@ -87,7 +87,7 @@ def findings(
         yield Skip("the file could not be read")
 
 
-def offset(cursor: Cursor) -> int:
+def offset(cursor: Bookmark) -> int:
     """Say where the row being parsed starts, so that `row_at` can fetch it in a later run."""
     return int(cursor["jsonl"]["offset"])
 
@@ -178,7 +178,7 @@ def _lines(file: BinaryIO) -> Iterator[tuple[bytes | None, int]]:
         yield None, size
 
 
-def resume(log: str, cursor: Cursor) -> dict[str, Any]:
+def resume(log: str, cursor: Bookmark) -> dict[str, Any]:
     """Return our place in the log, which is its start unless the file has only grown."""
     place: dict[str, Any] = cursor.setdefault("jsonl", {"offset": 0, "rows": 0})
     if place["offset"] and "seen" in place:

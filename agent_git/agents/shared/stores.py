@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any, TypeGuard, TypeVar
 
-from agent_git.agents.protocol import Cursor, Scope
-from agent_git.formats.fields import UNREADABLE, absolute, entries
+from agent_git.agents.listing import entries
+from agent_git.agents.protocol import Bookmark, Scope
+from agent_git.formats.fields import UNREADABLE, absolute
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -74,7 +75,7 @@ def checksum(value: str) -> int:
     return zlib.crc32(value.encode())
 
 
-def first_seen(cursor: Cursor, key: str, now: float) -> float:
+def first_seen(cursor: Bookmark, key: str, now: float) -> float:
     """Date an undated call by its file's clock when first read: never too early, and stable."""
     return float(cursor.setdefault("first_seen", {}).setdefault(key, now))
 

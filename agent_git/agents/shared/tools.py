@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
-from agent_git.agents.protocol import Cursor, Scope
+from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.formats.fields import UNREADABLE, absolute, storable, text, tool_summary
 from agent_git.model import Call, Conversation, Edit, Finding, Hunk, Message, PossibleEdit, Skip
 
@@ -138,7 +138,9 @@ def readable(messages: Iterable[Message]) -> Iterator[Message]:
         return
 
 
-def involved(found: Iterable[Finding], cwd: str, scope: Scope, state: Cursor) -> Iterator[Finding]:
+def involved(
+    found: Iterable[Finding], cwd: str, scope: Scope, state: Bookmark
+) -> Iterator[Finding]:
     """Drop the `Conversation` of a thread that neither ran in a worktree nor wrote to one."""
     for finding in guarded(found):
         if not state.get("here"):

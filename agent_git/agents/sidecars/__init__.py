@@ -1,24 +1,32 @@
-"""Where Agent Trace sidecars are kept."""
+"""Finds Agent Trace sidecars, in worktrees and under the home folder."""
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
+from agent_git.agents.listing import entries
 from agent_git.agents.protocol import Scope
-from agent_git.formats.fields import entries
 
 MAX_DOCUMENT_BYTES = 32 << 20  # of a file that has to be read whole
-MAX_FOLDERS = 300  # searched for sidecars below each worktree's root
-MAX_ENTRIES = 10_000
-SIDECARS = ".agent-trace"
-_ROOT_FOLDERS = (SIDECARS, os.path.join(".vtcode", "traces"), ".orchestration")
+SIDECAR_FOLDER = ".agent-trace"
+
+_FOLDERS_AT_ROOT = (SIDECAR_FOLDER, os.path.join(".vtcode", "traces"), ".orchestration")
 _DEPENDENCIES = ("node_modules", "__pycache__", "site-packages", "venv", "vendor", "target")
+# These limit the search below each worktree's root, so that a large tree costs no more.
+_MAX_FOLDERS = 300
+_MAX_ENTRIES = 10_000
+_MAX_ENTRIES_OF_SUBFOLDER = 1_000
+_LINKS_WITHOUT_SUBFOLDERS = 2  # a folder's own name and its `.`; each subfolder adds a `..`
 
 
-def logs(scope: Scope) -> Iterable[str]:
+def find_sidecars(scope: Scope) -> Iterable[str]:
     found = []
     for root in scope.roots:
-        folders = [os.path.join(root, name) for name in _ROOT_FOLDERS]
-        for folder in [*folders, *(_nested_folders(root) if scope.wide else ())]:
+        folders = [os.path.join(root, name) for name in _FOLDERS_AT_ROOT]
+        if scope.wide:
+            folders += _nested_sidecar_folders(root)
+        for folder in folders:
+            # A link may lead out of the repository, and is then not followed.
             if os.path.isdir(folder) and scope.locate(folder):
                 files = _json_files(folder)
                 found += [f.path for f in files if not f.is_symlink() or scope.locate(f.path)]
@@ -31,39 +39,47 @@ def logs(scope: Scope) -> Iterable[str]:
 
 
 def home_folders() -> list[str]:
-    places = (f"~/{SIDECARS}", os.environ.get("AGENT_TRACE_HOME"))
+    places = (f"~/{SIDECAR_FOLDER}", os.environ.get("AGENT_TRACE_HOME"))
     return [os.path.abspath(os.path.expanduser(place)) for place in places if place]
 
 
 def _json_files(folder: str) -> list[os.DirEntry[str]]:
     named = (e for e in entries(folder) if e.name.lower().endswith((".json", ".jsonl")))
-    return [e for e in named if (os.path.isfile(e.path) if e.is_symlink() else e.is_file())]
+    return list(filter(_is_file, named))
 
 
-def _nested_folders(root: str) -> Iterator[str]:
-    """Look for sidecar folders near the top of a tree, at a cost that its size cannot raise."""
-    queue, budget = [root], MAX_ENTRIES
-    counts_subfolders = _links(root) > 2  # on most file systems, two links mean no subfolder
-    for folder in queue:
+def _is_file(entry: os.DirEntry[str]) -> bool:
+    # `is_file` is the cheaper test, but it raises an error on a link that loops.
+    return os.path.isfile(entry.path) if entry.is_symlink() else entry.is_file()
+
+
+def _nested_sidecar_folders(root: str) -> Iterator[str]:
+    """Search the subfolders nearest to a worktree's root."""
+    queue, entries_left = [root], _MAX_ENTRIES
+    # Where the file system counts subfolders in a folder's links, that saves listing most of them.
+    links_count_subfolders = _links(root) > _LINKS_WITHOUT_SUBFOLDERS
+    for folder in queue:  # the loop also visits the subfolders that it appends
+        limit = entries_left
         if folder != root:
-            if counts_subfolders and _links(folder) == 2:
+            if links_count_subfolders and _links(folder) == _LINKS_WITHOUT_SUBFOLDERS:
                 continue
             if os.access(f"{folder}{os.sep}.git", os.F_OK):
                 continue  # another repository
-            if os.access(sidecars := f"{folder}{os.sep}{SIDECARS}", os.F_OK):
+            if os.access(sidecars := f"{folder}{os.sep}{SIDECAR_FOLDER}", os.F_OK):
                 yield sidecars
-        room = MAX_FOLDERS - len(queue)
-        if room > 0 and budget > 0:
-            children, listed = _subfolders(folder, budget if folder == root else min(budget, 1000))
-            queue += children[:room]
-            budget -= listed
+            limit = min(limit, _MAX_ENTRIES_OF_SUBFOLDER)
+        room = _MAX_FOLDERS - len(queue)
+        if room > 0 and limit > 0:
+            subfolders, listed = _subfolders(folder, limit)
+            queue += subfolders[:room]
+            entries_left -= listed
 
 
 def _subfolders(folder: str, limit: int) -> tuple[list[str], int]:
     """Return the folders worth searching among the first entries, and how many were listed."""
     try:
         with os.scandir(folder) as listing:
-            listed = [entry for _, entry in zip(range(limit), listing, strict=False)]
+            listed = list(islice(listing, limit))
             wanted = (e for e in listed if e.name[0] != "." and e.name not in _DEPENDENCIES)
             return sorted(e.path for e in wanted if e.is_dir(follow_symlinks=False)), len(listed)
     except OSError:

@@ -4,17 +4,18 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from agent_git.agents.protocol import Cursor, Scope
+from agent_git.agents.listing import entries
+from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import jsonl
-from agent_git.agents.sidecars import MAX_DOCUMENT_BYTES, SIDECARS, home_folders
+from agent_git.agents.sidecars import MAX_DOCUMENT_BYTES, SIDECAR_FOLDER, home_folders
 from agent_git.formats.agent_trace import documents as trace_json
 from agent_git.formats.agent_trace.documents import fields, text
 from agent_git.formats.agent_trace.records import Origin, relative_path, traces
-from agent_git.formats.fields import absolute, entries
+from agent_git.formats.fields import absolute
 from agent_git.model import Finding, Message, Skip
 
 
-def read(log: str, cursor: Cursor, scope: Scope) -> Iterator[Finding]:
+def read(log: str, cursor: Bookmark, scope: Scope) -> Iterator[Finding]:
     at_home = log.startswith(tuple(os.path.join(home, "") for home in home_folders()))
     if not os.path.isfile(log) or not (at_home or scope.locate(log)):
         return
@@ -99,7 +100,7 @@ def _as_spelt(path: str, scope: Scope) -> str:
 def _beside(log: str, name: str, scope: Scope) -> str | None:
     """Resolve a relative path. An emitter started in a subfolder may count from there."""
     folder = os.path.dirname(log)
-    if os.path.basename(folder) != SIDECARS or os.path.dirname(folder) in scope.roots:
+    if os.path.basename(folder) != SIDECAR_FOLDER or os.path.dirname(folder) in scope.roots:
         return relative_path(name)
     root, subfolder = scope.locate(os.path.dirname(folder)) or ("", "")
     choices = list(filter(None, map(relative_path, (f"{subfolder}/{name}", name))))
