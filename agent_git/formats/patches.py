@@ -13,10 +13,12 @@ _MOVE = "*** Move to: "
 _COUNTS = r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@"
 _NO_FILE = "/dev/null"
 
+_Body = list[str]  # a hunk's rows, each with its sign
+
 
 def apply_patch(call: Call, text: str, cwd: str) -> Iterator[Edit]:
     """Yield one edit for each file section of a `*** Begin Patch` text."""
-    pieces = re.split(_SECTION, text)
+    pieces = re.split(_SECTION, text)  # any preamble, then each section's action, name and body
     for action, name, body in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
         path = _join(cwd, name.strip())
         rows = _rows(re.split(r"(?m)^\*\*\* End Patch", body)[0])
@@ -26,7 +28,7 @@ def apply_patch(call: Call, text: str, cwd: str) -> Iterator[Edit]:
             yield Edit(call, path, after="".join(f"{r[1:]}\n" for r in rows if r[:1] == "+"))
         else:
             runs = groupby(rows, key=lambda row: row.startswith(("@@", "***")))
-            hunks = _changes([list(run) for is_marker, run in runs if not is_marker])
+            hunks = _hunks([list(run) for is_marker, run in runs if not is_marker])
             if rows and rows[0].startswith(_MOVE):
                 target = _join(cwd, rows[0].removeprefix(_MOVE).strip())
                 yield Edit(call, target, hunks=hunks, moved_from=path)
@@ -36,18 +38,18 @@ def apply_patch(call: Call, text: str, cwd: str) -> Iterator[Edit]:
 
 def unified_hunks(diff: str) -> tuple[Hunk, ...]:
     """Return the hunks of one file's diff, whatever headers, prose or fences surround them."""
-    return _changes([body for _, bodies in _files(diff) for body in bodies])
+    return _hunks([body for _, bodies in _files(diff) for body in bodies])
 
 
 def unified_edits(call: Call, diff: str, cwd: str) -> Iterator[Edit]:
     """Yield one edit for each file that a unified diff names."""
     for (old, new), bodies in _files(diff):
+        if not new:
+            continue
         # A plain `diff -u x.orig x` has two names too; only git's prefixes make that a rename.
         from_git = old.startswith(("a/", _NO_FILE)) and new.startswith(("b/", _NO_FILE))
         source, target = (_join(cwd, name[2:] if from_git else name) for name in (old, new))
-        hunks = _changes(bodies)
-        if not new:
-            continue
+        hunks = _hunks(bodies)
         if new == _NO_FILE:
             yield Edit(call, source, after="")
         elif old == _NO_FILE:
@@ -57,36 +59,47 @@ def unified_edits(call: Call, diff: str, cwd: str) -> Iterator[Edit]:
             yield Edit(call, target, hunks=hunks, moved_from=source if moved else None)
 
 
-def _files(diff: str) -> list[tuple[tuple[str, str], list[list[str]]]]:
+def _files(diff: str) -> list[tuple[tuple[str, str], list[_Body]]]:
     """Split a diff into each file's two names and hunk bodies. Names are empty if not given."""
     rows = _rows(diff)
-    files: list[tuple[tuple[str, str], list[list[str]]]] = [(("", ""), [])]
-    old = new = 0  # rows that the open hunk still expects on each side
+    bodies: list[_Body] = []  # of the current file
+    files = [(("", ""), bodies)]
+    old_left = new_left = 0  # rows that the open hunk still expects on each side
     for number, row in enumerate(rows):
-        starts = [each[:3] for each in rows[number : number + 3]] if row[:4] == "--- " else []
+        sign = row[:1]
         # A hunk's last two rows can look like a header: "-- x" replaced by "++ y".
-        if starts[1:2] == ["+++"] and starts[2:] in (["@@ "], ["@@"]) and (old, new) != (1, 1):
-            files.append(((_name(row), _name(rows[number + 1])), []))
-            old = new = 0
+        if _starts_file(rows, number) and (old_left, new_left) != (1, 1):
+            bodies = []
+            files.append(((_name(row), _name(rows[number + 1])), bodies))
+            old_left = new_left = 0
         elif row.startswith("@@"):
-            counts = re.match(_COUNTS, row)
-            old, new = (int(n) for n in counts.groups("1")) if counts else (len(rows), len(rows))
-            files[-1][1].append([])
-        elif (old > 0 or new > 0) and row[:1] in ("", "\r", " ", "+", "-"):
-            files[-1][1][-1].append(row)
-            old -= row[:1] != "+"
-            new -= row[:1] != "-"
-        elif not row.startswith("\\"):
-            old = new = 0
+            bodies.append([])
+            counts = re.match(_COUNTS, row)  # without them, the hunk runs as far as it can
+            old_left, new_left = map(int, counts.groups("1")) if counts else (len(rows), len(rows))
+        elif (old_left > 0 or new_left > 0) and sign in ("", "\r", " ", "+", "-"):
+            bodies[-1].append(row)
+            if sign != "+":
+                old_left -= 1
+            if sign != "-":
+                new_left -= 1
+        elif sign != "\\":  # which only remarks on a missing final newline
+            old_left = new_left = 0
     return files
 
 
-def _changes(bodies: list[list[str]]) -> tuple[Hunk, ...]:
+def _starts_file(rows: list[str], number: int) -> bool:
+    if not rows[number].startswith("--- "):
+        return False
+    following = [row[:3] for row in rows[number + 1 : number + 3]]
+    return following in (["+++", "@@ "], ["+++", "@@"])
+
+
+def _hunks(bodies: list[_Body]) -> tuple[Hunk, ...]:
     hunks = (Hunk(_side(body, "+"), _side(body, "-")) for body in bodies)
     return tuple(hunk for hunk in hunks if hunk.before != hunk.after)
 
 
-def _side(body: list[str], other_sign: str) -> str:
+def _side(body: _Body, other_sign: str) -> str:
     return "".join(f"{row[1:]}\n" for row in body if row[:1] != other_sign)
 
 

@@ -1,4 +1,4 @@
-"""Find the lines that an Agent Trace `content_hash` describes.
+"""Finds the lines that an Agent Trace `content_hash` describes.
 
 The specification leaves the recipe open and a prefix does not identify it, so every known
 recipe is tried.
@@ -12,7 +12,9 @@ from collections.abc import Callable, Iterable, Sequence
 MAX_WINDOWS = 5_000
 MAX_BYTES = 8 << 20
 
-_Test = Callable[[bytes], bool]
+_CHANCE_MATCH_ODDS = 10_000  # against a short digest matching by chance in one search
+
+_Test = Callable[[bytes], bool]  # says whether a text has the hash
 
 
 def content_hash(lines: Sequence[bytes]) -> str:
@@ -36,9 +38,8 @@ def locate(
     test = _test(algorithm, digest)
     if test is None:
         return None
-    last = len(lines) - max(length - 1, 1)
-    # A short digest would match by chance somewhere in a long search.
-    tries = min(MAX_WINDOWS, 16 ** len(digest) // 10_000 + 1)
+    last = len(lines) - max(length - 1, 1)  # the range may be one line shorter than it says
+    tries = min(MAX_WINDOWS, 16 ** len(digest) // _CHANCE_MATCH_ODDS + 1)
     possible = (at for at in candidates if 0 <= at <= last)
     budget = MAX_BYTES
     for at in heapq.nsmallest(tries, possible, key=lambda at: (abs(at - start), at)):
@@ -54,10 +55,13 @@ def locate(
 def matched_length(content_hash: str, lines: Sequence[bytes], at: int, length: int) -> int:
     """Return the true length of a located range: some emitters count a final newline as a line."""
     test = _test(*_parse(content_hash))
-    return (test and _covered(test, lines[at : at + length], length)) or length
+    if test is None:
+        return length
+    return _covered(test, lines[at : at + length], length) or length
 
 
 def _parse(content_hash: str) -> tuple[str, str]:
+    """Return the algorithm and the digest. Each is empty if it is missing or malformed."""
     algorithm, _, digest = content_hash.strip().lower().rpartition(":")
     return algorithm.replace("-", ""), digest if re.fullmatch("[0-9a-f]{1,64}", digest) else ""
 
@@ -86,6 +90,7 @@ def _covered(test: _Test, window: Sequence[bytes], length: int) -> int:
 
 
 def _spellings(window: Sequence[bytes]) -> set[bytes]:
+    """List the texts that an emitter may have hashed for these lines."""
     kept = b"\n".join(window) + b"\n"
     unix = kept.replace(b"\r\n", b"\n")
     windows = unix.replace(b"\n", b"\r\n")  # the working file, where git stores LF

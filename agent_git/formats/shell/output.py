@@ -1,6 +1,8 @@
 """What `echo`, `printf`, `cat` and `tee` print, where the command's own text shows it."""
 
+import math
 import re
+from itertools import takewhile
 
 from agent_git.formats.shell.syntax import MARK, unescape
 
@@ -19,9 +21,11 @@ def printed(name: str, args: list[str], stdin: str | None) -> str | None:
 
 
 def _echo(args: list[str]) -> str:
-    first = next((at for at, arg in enumerate(args) if not re.fullmatch("-[neE]+", arg)), len(args))
-    flags, text = "".join(args[:first]), " ".join(args[first:])
-    return (unescape(text) if "e" in flags else text) + ("" if "n" in flags else "\n")
+    options = list(takewhile(lambda arg: re.fullmatch("-[neE]+", arg), args))
+    flags, text = "".join(options), " ".join(args[len(options) :])
+    if "e" in flags:
+        text = unescape(text)
+    return text if "n" in flags else text + "\n"
 
 
 def _printf(args: list[str]) -> str | None:
@@ -31,8 +35,9 @@ def _printf(args: list[str]) -> str | None:
     slots = pieces[1::2]
     if not {"%s", "%d", "%b", "%%"}.issuperset(slots):
         return None
+    # printf uses its format again until the values run out.
     per_round = len(slots) - slots.count("%%")
-    rounds = max(1, -(-(len(args) - 1) // per_round)) if per_round else 1
+    rounds = max(1, math.ceil(len(args[1:]) / per_round)) if per_round else 1
     if rounds > 1 and len(args[0]) > _MAX_REPEATED:
         return None
     values = iter(args[1:])

@@ -2,8 +2,9 @@
 
 import os
 import re
+from collections.abc import Container
 
-HERE = ["."]
+HERE = ["."]  # the working folder, for a command that may write anywhere in it
 
 
 def _names(text: str) -> frozenset[str]:
@@ -26,6 +27,7 @@ _QUIET = _names("""
     yapf eslint golangci-lint rubocop ruff stylelint
 """)
 _QUIET_CMDLETS = ("get-", "select-", "test-", "where-", "format-", "measure-", "write-")
+# These write only when they are given an option such as `--fix`.
 _FIXERS = _names("biome eslint golangci-lint rubocop ruff stylelint")
 _INTERPRETERS = _names("bash bun dash deno node perl php python ruby sh ts-node tsx zsh")
 _TASK_RUNNERS = _names("""
@@ -37,14 +39,17 @@ _QUIET_TASKS = _names("""
     ls outdated show sync t tasks test tests tree trust typecheck validate verify version vet view
     which why
 """)
-_MANIFESTS = {
+_MANIFESTS = {  # what a package manager writes when it adds or removes a dependency
     "go": ["go.mod", "go.sum"],
     "cargo": ["Cargo.toml"],
     **{name: ["pyproject.toml"] for name in ("uv", "poetry")},
     **{name: ["package.json"] for name in ("npm", "pnpm", "yarn", "bun")},
 }
 _WRAPPERS = _names("builtin bunx command env exec nice nohup npx sudo time timeout uvx xargs")
+_WRAPPERS_ARGUMENT = r"\w+=|-|\d+[smh]?$|\{\}$"  # an assignment, an option, a duration or `{}`
+# A program, and the argument after which it runs another.
 _RUNS_NEXT_WORD = _names("uv:run poetry:run pipenv:run pdm:run bundle:exec pnpm:exec python:-m")
+# Signs that a script in Python, JavaScript or the like writes to files.
 _WRITES = (
     r"(?<!stdout\.)(?<!stderr\.)write|append[A-Z]|copy|rename|\.save|\.to_[a-z]{3,4}\(|dump\(|put_con"
     r"""|inplace|subprocess|system\(|execSync|, ?(?:mode=)?["'](?:[wax]|r\+|>)[bt+>]?["']"""
@@ -58,27 +63,28 @@ def program(word: str) -> str:
 
 def unwrap(words: list[str]) -> list[str]:
     """Drop what only launches the real program: assignments, `env`, `uv run` and the like."""
-    at = 0
-    while at < len(words):
-        name = program(words[at])
-        if name == "command" and words[at + 1 : at + 2] == ["-v"]:
+    start = 0
+    while start < len(words):
+        name, following = program(words[start]), "".join(words[start + 1 : start + 2])
+        if name == "command" and following == "-v":  # which only looks the program up
             return []
-        if f"{name}:{''.join(words[at + 1 : at + 2])}" in _RUNS_NEXT_WORD:
-            at += 2
-        elif name in _WRAPPERS or re.match(r"\w+=|-|\d+[smh]?$|\{\}$", words[at]):
-            at += 1
+        if f"{name}:{following}" in _RUNS_NEXT_WORD:
+            start += 2
+        elif name in _WRAPPERS or re.match(_WRAPPERS_ARGUMENT, words[start]):
+            start += 1
         else:
             break
-    return words[at:]
+    return words[start:]
 
 
-def operands(args: list[str], valued: tuple[str, ...] = ()) -> list[str]:
+def operands(args: list[str], valued: Container[str] = ()) -> list[str]:
     """Leave out options, and the values of those in `valued`."""
     pairs = zip(["", *args], args, strict=False)
-    return [arg for last, arg in pairs if arg and arg[0] != "-" and last not in valued]
+    return [arg for previous, arg in pairs if arg and arg[0] != "-" and previous not in valued]
 
 
 def option(args: list[str], *names: str) -> str | None:
+    """Return the value of the first of these options that is given."""
     for arg, following in zip(args, [*args[1:], ""], strict=False):
         name, equals, value = arg.partition("=")
         if name in names:
@@ -93,26 +99,19 @@ def destinations(args: list[str], cwd: str) -> list[tuple[str, str]]:
     if not folder and len(names) < 2:
         return []
     target = folder or names.pop()
-    into = (
-        folder
-        or len(names) > 1
-        or target.endswith(("/", "."))
-        # A renamed folder is a folder too by now, so only a file can be told to have gone inside.
-        or (os.path.splitext(names[0])[1] and os.path.isdir(os.path.join(cwd, target)))
-    )
-    return [
-        (name, os.path.join(target, os.path.basename(name.rstrip("/"))) if into else target)
-        for name in names
-    ]
+    # A renamed folder is a folder too by now, so only a file can be told to have gone inside one.
+    is_one_file = len(names) == 1 and bool(os.path.splitext(names[0])[1])
+    is_folder = folder or len(names) > 1 or target.endswith(("/", "."))
+    if is_folder or (is_one_file and os.path.isdir(os.path.join(cwd, target))):
+        return [(name, os.path.join(target, os.path.basename(name.rstrip("/")))) for name in names]
+    return [(name, target) for name in names]
 
 
 def written(words: list[str], stdin: str | None, cwd: str, redirected: bool) -> list[str]:
     """List the files, folders and patterns, as typed, that a command may write to."""
     name, args = program(words[0]), words[1:]
     if name in ("sed", "gsed", "perl", "ruby") and any(map(_in_place, args)):
-        script_options = tuple(a for a in args if re.fullmatch(r"-[a-zA-Z0]*[ef]", a))[:9]
-        given = script_options or option(args, "--expression", "--file")
-        return operands(args, script_options)[0 if given else 1 :] or HERE
+        return _edited_in_place(args)
     if name in ("cp", "install", "rsync", "mv"):
         return [target for _, target in destinations(args, cwd)]
     if name in ("tee", "sponge", "ed", "ex", "truncate"):
@@ -141,15 +140,32 @@ def written(words: list[str], stdin: str | None, cwd: str, redirected: bool) -> 
         return []  # a generator that prints its work
     if name in _TASK_RUNNERS:
         return _written_by_task(name, args)
-    script, *rest = (operands(args) if name in _INTERPRETERS else None) or [name, *args]
-    if "test" in re.split(r"s?[\W_]+", script) or "--test" in args or rest[:1] == ["test"]:
-        return []
-    output = option(args, "-o", "--out", "--output")
-    return [output] if output else _files(rest) or HERE
+    if name in _INTERPRETERS and operands(args):
+        return _written_by_unknown_program(operands(args), args)
+    return _written_by_unknown_program([name, *args], args)
 
 
 def _in_place(arg: str) -> bool:
     return bool(re.match(r"-[Eanlprsuwz0-9]*i|--in-place", arg))
+
+
+def _edited_in_place(args: list[str]) -> list[str]:
+    """The first operand is the script, unless an option such as `-e` gives that."""
+    script_options = {arg for arg in args if re.fullmatch(r"-[a-zA-Z0]*[ef]", arg)}
+    files = operands(args, script_options)
+    if not script_options and not option(args, "--expression", "--file"):
+        files = files[1:]
+    return files or HERE
+
+
+def _written_by_unknown_program(words: list[str], args: list[str]) -> list[str]:
+    """`words` are the program, or the script that an interpreter runs, and what follows it."""
+    name, *rest = words
+    runs_tests = "test" in re.split(r"s?[\W_]+", name) or "--test" in args or rest[:1] == ["test"]
+    if runs_tests:
+        return []
+    output = option(args, "-o", "--out", "--output")
+    return [output] if output else _files(rest) or HERE
 
 
 def _files(words: list[str]) -> list[str]:
@@ -168,7 +184,8 @@ def _written_by_code(code: str, args: list[str]) -> list[str]:
 
 
 def _written_by_find(args: list[str], cwd: str) -> list[str]:
-    start = next((at for at, arg in enumerate(args) if arg in ("-exec", "-execdir")), len(args))
+    """`find` writes to what it finds if the program after `-exec` writes."""
+    start = next((n for n, arg in enumerate(args) if arg in ("-exec", "-execdir")), len(args))
     inner = unwrap(args[start + 1 :])
     if not inner or program(inner[0]) == "find" or not written(inner, None, cwd, False):
         return []

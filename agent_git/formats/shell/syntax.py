@@ -1,13 +1,15 @@
-"""Split a shell script into simple commands, in one pass and without running anything."""
+"""Splits a shell script into simple commands, in one pass and without running anything."""
 
 import re
 
 # In a word, `$name` becomes MARK name MARK, and any other expansion has an empty name.
 MARK = "\0"
 UNKNOWN = MARK * 2
-_MAX_NAME = 300
-MAX_DEPTH = 20  # of command substitutions
 
+_MAX_NAME_LENGTH = 300
+_MAX_DEPTH = 20  # of command substitutions
+
+# Spaces and comments, and then a redirect, an operator, or nothing if a word comes next.
 _TOKEN = re.compile(
     r"(?:[ \t\r]|\\\n|#[^\n]*+)*+"
     r"(?:(?P<redirect>(?:\d{1,2}|&)?(?:<<<|<<-|<<|>>|>\||>&|<&|<>|[<>](?!\()))"
@@ -30,7 +32,11 @@ class Command:
         self.words: list[str] = []
         self.outputs: list[tuple[str, str]] = []  # redirect operator, target
         self.stdin: str | None = None
-        self.expands = False  # stdin is a heredoc as typed, parts of which the shell replaces
+        self.stdin_is_inexact = False  # it is a heredoc as typed, parts of which the shell replaces
+
+    @property
+    def name(self) -> str:
+        return self.words[0] if self.words else ""
 
 
 def parse(script: str) -> list[Command]:
@@ -47,91 +53,105 @@ def alternatives(word: str) -> list[str]:
     """Expand a word's first `{a,b}`. Any later one becomes unknown text."""
     head, *rest = re.split(r"\{([^{}]*)\}", word)
     tail = UNKNOWN.join(rest[1::2])
-    if not rest or len(head) + len(tail) > _MAX_NAME:
+    if not rest or len(head) + len(tail) > _MAX_NAME_LENGTH:
         return [word]
     return [head + (choice or UNKNOWN) + tail for choice in rest[0].split(",")]
+
+
+_Heredoc = tuple[Command, str, bool, bool]  # the arguments of `_Parser._heredoc`
+
+
+def _parenthesis(previous: Command, parenthesis: str) -> list[Command]:
+    """Make the command for a parenthesis, and the empty one that follows it."""
+    # After a word, a parenthesis defines a function. That shows as the joiner `(`.
+    command = Command("(" if previous.words else previous.joiner)
+    command.words.append(parenthesis)
+    return [command, Command(command.joiner if parenthesis == "(" else ";")]
 
 
 class _Parser:
     def __init__(self, script: str) -> None:
         self.script = script
-        self.at = 0
+        self.position = 0
 
     def commands(self, depth: int) -> list[Command]:
-        if depth > MAX_DEPTH:
+        """Parse to the end of the script or, inside `$(...)`, to its closing parenthesis."""
+        if depth > _MAX_DEPTH:
             raise ValueError("shell command nested too deeply")
         found = [Command(";")]
-        heredocs: list[tuple[Command, str, bool, bool]] = []
-        parentheses = 0
-        while self.at < len(self.script):
-            command = found[-1]
+        heredocs: list[_Heredoc] = []  # whose text starts after the current line
+        open_parentheses = 0
+        while self.position < len(self.script):
             token = self._take(_TOKEN)
             assert token  # the pattern can match nothing
-            if redirect := token["redirect"]:
-                while self.script.startswith((" ", "\t"), self.at):
-                    self.at += 1
-                start = self.at
-                target = self._word(depth)
-                if redirect in ("<<", "<<-"):
-                    quoted = self.script[start : self.at] != target
-                    heredocs.append((command, target, quoted, redirect == "<<-"))
-                elif redirect == "<<<":
-                    command.stdin = target + "\n"
-                elif "[[" in command.words[:2] and command.words[-1] != "]]":
-                    pass  # a comparison
-                elif ">" in redirect and not (redirect.endswith("&") and len(target) <= 1):
-                    command.outputs.append((redirect, target))
-            elif operator := token["operator"]:
-                if operator == "\n":
-                    for heredoc in heredocs:
-                        self._heredoc(*heredoc)
-                    heredocs.clear()
-                if operator == "(" and not depth and self.script.startswith("(", self.at):
-                    self._until("))")  # arithmetic
-                elif operator in "()":
-                    parentheses += 1 if operator == "(" else -1
-                    if depth and parentheses < 0:
-                        break
-                    found.append(Command("(" if command.words else command.joiner))
-                    found[-1].words.append(operator)
-                    found.append(Command(found[-1].joiner if operator == "(" else ";"))
-                elif command.words or command.outputs:
+            operator = token["operator"]
+            if token["redirect"]:
+                heredocs += self._redirect(found[-1], token["redirect"], depth)
+            elif not operator:
+                if self.position < len(self.script):
+                    found[-1].words.append(self._word(depth))
+            elif operator == "(" and not depth and self.script.startswith("(", self.position):
+                self._until("))")  # arithmetic
+            elif operator in "()":
+                open_parentheses += 1 if operator == "(" else -1
+                if depth and open_parentheses < 0:
+                    break
+                found += _parenthesis(found[-1], operator)
+            else:
+                while operator == "\n" and heredocs:
+                    self._heredoc(*heredocs.pop(0))
+                if found[-1].words or found[-1].outputs:
                     found.append(Command(operator))
                 elif operator != "\n":
-                    command.joiner = operator
-            elif self.at < len(self.script):
-                command.words.append(self._word(depth))
+                    found[-1].joiner = operator
         return [command for command in found if command.words or command.outputs]
 
+    def _redirect(self, command: Command, operator: str, depth: int) -> list[_Heredoc]:
+        """Read a redirect's target. If it opens a heredoc, return that."""
+        while self.script.startswith((" ", "\t"), self.position):
+            self.position += 1
+        start = self.position
+        target = self._word(depth)
+        if operator in ("<<", "<<-"):
+            is_quoted = self.script[start : self.position] != target
+            return [(command, target, is_quoted, operator == "<<-")]
+        is_comparison = "[[" in command.words[:2] and command.words[-1] != "]]"
+        joins_streams = operator.endswith("&") and len(target) <= 1  # as in `2>&1`
+        if operator == "<<<":
+            command.stdin = target + "\n"
+        elif ">" in operator and not is_comparison and not joins_streams:
+            command.outputs.append((operator, target))
+        return []
+
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        if match := pattern.match(self.script, self.at):
-            self.at = match.end()
+        if match := pattern.match(self.script, self.position):
+            self.position = match.end()
         return match
 
     def _until(self, stop: str) -> str:
-        start, end = self.at, self.script.find(stop, self.at)
+        start, end = self.position, self.script.find(stop, self.position)
         end = len(self.script) if end < 0 else end
-        self.at = end + len(stop)
+        self.position = end + len(stop)
         return self.script[start:end]
 
     def _word(self, depth: int) -> str:
         parts = []
         quoted = False
-        while pair := self.script[self.at : self.at + 2]:
+        while pair := self.script[self.position : self.position + 2]:
             if match := self._take(_QUOTED if quoted else _PLAIN):
                 parts.append(match[0])
             elif pair[0] == '"':
                 quoted = not quoted
-                self.at += 1
+                self.position += 1
             elif pair[0] == "'":
-                self.at += 1
+                self.position += 1
                 parts.append(self._until("'"))
             elif pair[0] == "\\":
-                self.at += 2
+                self.position += 2
                 if pair != "\\\n":
                     parts.append(pair if quoted and pair[1:] not in '"\\$`' else pair[1:])
             elif pair in ("$(", "<(", ">("):
-                self.at += 2
+                self.position += 2
                 self.commands(depth + 1)
                 parts.append(UNKNOWN)
             elif not quoted and (match := self._take(_ANSI_QUOTED)):
@@ -139,7 +159,7 @@ class _Parser:
             elif match := self._take(_EXPANSION):
                 parts.append(MARK + (match[1] or match[2] or "") + MARK)
             elif pair[0] == "$":
-                self.at += 1
+                self.position += 1
                 parts.append("$")
             else:
                 break
@@ -147,14 +167,16 @@ class _Parser:
 
     def _heredoc(self, command: Command, end: str, quoted: bool, strip_tabs: bool) -> None:
         lines = []
-        while self.at < len(self.script):
+        while self.position < len(self.script):
             line = self._until("\n")
             line = line.lstrip("\t") if strip_tabs else line
             if line.removesuffix("\r") == end:
                 break
             lines.append(line + "\n")
         body = "".join(lines)
-        if not quoted:
-            command.expands = bool(re.search(r"`|\$[\w({@*#?$!-]", re.sub(r"\\.", "", body)))
+        if not quoted:  # the shell then expands variables and commands, and drops backslashes
+            command.stdin_is_inexact = bool(
+                re.search(r"`|\$[\w({@*#?$!-]", re.sub(r"\\.", "", body))
+            )
             body = re.sub(r"\\(?:([$`\\])|\n)", lambda match: match[1] or "", body)
         command.stdin = body
