@@ -95,7 +95,7 @@ class Hooks(Struct):
 
     # What the agent sends to them.
     conversation_keys: Sequence[str] = ("session_id",)  # the first that is present counts
-    call_id_key: str | None = None  # only if the agent's log has the same id
+    call_id_keys: Sequence[str] = ()  # only if the agent's log has the same id
     # An agent that also runs other agents' hooks is recognised by this key.
     signature_key: str | None = None
     edit_format: Literal["tool result", "patch", "file edit"] | None = None

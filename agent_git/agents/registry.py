@@ -28,7 +28,7 @@ KNOWN_AGENTS = (
                 "SessionEnd": ("end", None),
             },
             uses_bash_on_windows=True,
-            call_id_key="tool_use_id",
+            call_id_keys=["tool_use_id"],
             edit_format="tool result",
             subagent_log="{parent}/subagents/agent-{subagent}.jsonl",
         ),
@@ -41,7 +41,7 @@ KNOWN_AGENTS = (
         sources=[
             Source(
                 name="codex",
-                reader="codex.reader",
+                reader="codex",
                 places=["$CODEX_HOME|~/.codex"],
                 lister=listing.codex,
             )
@@ -55,7 +55,7 @@ KNOWN_AGENTS = (
             },
             advice="Codex will ask you to trust them when it next starts",
             conversation_keys=["agent_id", "session_id"],  # a subagent has its own conversation
-            call_id_key="tool_use_id",
+            call_id_keys=["tool_use_id"],
             edit_format="patch",
         ),
         github_accounts=["chatgpt-codex-connector[bot]", "openai-code-agent[bot]"],
@@ -67,13 +67,13 @@ KNOWN_AGENTS = (
         sources=[
             Source(
                 name="copilot",
-                reader="copilot.reader",
+                reader="copilot",
                 places=["$COPILOT_HOME|~/.copilot"],
                 lister=listing.matching("session-state/*.jsonl", "session-state/*/events.jsonl"),
             ),
             Source(
                 name="copilot-vscode",
-                reader="copilot_vscode.reader",
+                reader="copilot_vscode",
                 places=[f"{{config}}/{edition}/User" for edition in _VS_CODE_EDITIONS],
                 lister=listing.copilot_vscode,
             ),
@@ -98,7 +98,7 @@ KNOWN_AGENTS = (
         sources=[
             Source(
                 name="gemini-cli",
-                reader="gemini_cli.reader",
+                reader="gemini_cli",
                 places=["$GEMINI_CLI_HOME/.gemini|~/.gemini", "~/.cache/.gemini"],
                 lister=listing.gemini_cli,
             )
@@ -119,7 +119,7 @@ KNOWN_AGENTS = (
         sources=[
             Source(
                 name="opencode",
-                reader="opencode.reader",
+                reader="opencode",
                 places=["{data}/opencode", "$OPENCODE_DB"],
                 lister=listing.opencode,
             )
@@ -131,7 +131,7 @@ KNOWN_AGENTS = (
         sources=[
             Source(
                 name="pi",
-                reader="pi.reader",
+                reader="pi",
                 places=["$PI_CODING_AGENT_DIR|~/.pi/agent", "$PI_CODING_AGENT_SESSION_DIR"],
                 lister=listing.pi,
             )
@@ -142,7 +142,7 @@ KNOWN_AGENTS = (
         sources=[
             Source(
                 name="amazon-q",
-                reader="amazon_q.reader",
+                reader="amazon_q",
                 places=["{data}/amazon-q", "{data}/kiro-cli", "$KIRO_HOME|~/.kiro"],
                 lister=listing.matching(
                     "data.sqlite3", "sessions/cli/*.jsonl", "sessions/*/*/messages.jsonl"
@@ -156,7 +156,7 @@ KNOWN_AGENTS = (
         sources=[
             Source(
                 name="cursor",
-                reader="cursor.reader",
+                reader="cursor",
                 places=["$CURSOR_CONFIG_DIR|~/.cursor"],
                 lister=listing.cursor,
             )
@@ -187,7 +187,7 @@ KNOWN_AGENTS = (
         sources=[
             Source(
                 name="amp",
-                reader="amp.reader",
+                reader="amp",
                 places=["{data}/amp"],
                 lister=listing.matching("threads/*.json"),
             )
@@ -199,7 +199,7 @@ KNOWN_AGENTS = (
         sources=[
             Source(
                 name="qwen-code",
-                reader="qwen_code.reader",
+                reader="qwen_code",
                 places=["$QWEN_HOME|~/.qwen", "$QWEN_RUNTIME_DIR"],
                 lister=listing.matching("projects/*/chats/**/*.jsonl"),
             )

@@ -1,4 +1,4 @@
-"""Turn the values found in logs into the model's types.
+"""Turns the values found in logs into the model's types.
 
 A value of the wrong type raises one of `UNREADABLE`, which callers report as a `Skip`.
 """
@@ -14,9 +14,12 @@ from agent_git.text.model_names import maker, own_name
 
 UNREADABLE = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
 
-_PLACEHOLDERS = ("", "auto", "default", "none", "null", "unknown")
+Row = dict[str, Any]  # a JSON object from a log
+
+_NO_MODEL = ("", "auto", "default", "none", "null", "unknown")
 _SUBJECTS = ("file_path", "filePath", "notebook_path", "command", "cmd", "path", "pattern", "input")
 _YEAR_10000 = 253_402_300_800
+_LATEST_IN_SECONDS = 1e11  # the year 5138; a larger number is taken to be in milliseconds
 
 
 def text(value: object) -> str:
@@ -25,9 +28,43 @@ def text(value: object) -> str:
     return value
 
 
+def optional_text(value: object) -> str | None:
+    return None if value is None else text(value)
+
+
+def dig(value: Any, *keys: str | int) -> Any:
+    """Follow optional keys into a JSON value. Give None if one of them is missing."""
+    try:
+        for key in keys:
+            value = value[key]
+    except (LookupError, TypeError):
+        return None
+    return value
+
+
+def first_of(value: object, *keys: str) -> Any:
+    """Return the first of these members that a JSON object has, or None."""
+    if isinstance(value, dict):
+        for key in keys:
+            if value.get(key) is not None:
+                return value[key]
+    return None
+
+
+def list_at(value: Any, *keys: str) -> list[Any]:
+    """Follow optional keys to a list. Anything else there counts as an empty one."""
+    found = dig(value, *keys)
+    return found if isinstance(found, list) else []
+
+
 def count(value: object) -> int:
-    """Read a number of tokens, which logs often leave out."""
+    """Read a number, such as of tokens, that logs often leave out."""
     return value if isinstance(value, int) and 0 <= value < 2**53 else 0
+
+
+def total(usage: object, *keys: str) -> int:
+    """Add up the numbers of tokens under these keys."""
+    return sum(count(dig(usage, key)) for key in keys)
 
 
 def prose(content: object) -> str:
@@ -38,28 +75,38 @@ def prose(content: object) -> str:
     return content if isinstance(content, str) else ""
 
 
-def tool_summary(name: object, given: object) -> str:
-    """Describe a call in a transcript: the tool, then its command or the files that it names."""
-    if isinstance(given, dict):
-        given = next((given[key] for key in _SUBJECTS if given.get(key)), "")
-    subject = " ".join(map(str, given)) if isinstance(given, list) else prose(given)
+def call_subject(arguments: object) -> str:
+    """Say what a call is about, for a transcript: its command, or the files that it names."""
+    if isinstance(arguments, dict):
+        arguments = next((arguments[key] for key in _SUBJECTS if arguments.get(key)), "")
+    subject = " ".join(map(str, arguments)) if isinstance(arguments, list) else prose(arguments)
     if subject.startswith("*** Begin Patch"):
-        subject = ", ".join(re.findall(r"(?m)^\*\*\* \w+ File: (.+)", subject))
-    return f"{text(name)} {subject}".strip()
+        return ", ".join(re.findall(r"(?m)^\*\*\* \w+ File: (.+)", subject))
+    return subject
 
 
 def timestamp(value: object) -> float:
     """Give Unix seconds for an ISO date (UTC unless it says), or Unix seconds or milliseconds."""
     if isinstance(value, int | float):
-        seconds = value / 1000 if value > 1e11 else float(value)
+        seconds = value / 1000 if value > _LATEST_IN_SECONDS else float(value)
     else:
-        from datetime import UTC, datetime
+        import datetime  # which most runs of an agent's hook do not need
 
-        date = datetime.fromisoformat(text(value))
-        seconds = date.replace(tzinfo=date.tzinfo or UTC).timestamp()
+        date = datetime.datetime.fromisoformat(text(value))
+        if date.tzinfo is None:
+            date = date.replace(tzinfo=datetime.UTC)
+        seconds = date.timestamp()
     if not 0 <= seconds < _YEAR_10000:
         raise ValueError("not a time")
     return seconds
+
+
+def optional_timestamp(value: object) -> float | None:
+    """Read a time that can be done without, if it is missing or unreadable."""
+    try:
+        return timestamp(value)
+    except UNREADABLE:
+        return None
 
 
 def absolute(path: object, cwd: str | None = None) -> str:
@@ -68,30 +115,19 @@ def absolute(path: object, cwd: str | None = None) -> str:
     if name.startswith("file://"):
         from urllib.parse import unquote
 
-        name = unquote(name.removeprefix("file://"))
-        if os.name == "nt" and name[2:3] == ":":
-            name = name[1:]
+        name = without_slash_before_drive(unquote(name.removeprefix("file://")))
     if name.startswith("~/"):
         name = os.path.expanduser(name)
     joined = os.path.join(cwd or "", name)
     if not name or "\0" in joined or not os.path.isabs(joined):
         raise ValueError("not a usable path")
-    joined.encode()  # the file system refuses lone surrogates
+    joined.encode()  # raises on a lone surrogate, which the file system would refuse
     return os.path.normpath(joined)
 
 
-def model_name(model: object, provider: object = None) -> str | None:
-    """Give `provider/model`, naming the model's maker where known rather than its reseller."""
-    return _qualified(model, prose(provider)) if isinstance(model, str) else None
-
-
-@lru_cache(maxsize=64)
-def _qualified(model: str, provider: str) -> str | None:
-    route, _, name = (own_name(model.strip()) or "").rpartition("/")
-    if name.lower() in _PLACEHOLDERS or name.startswith("<"):
-        return None
-    prefix = maker(name) or route.rpartition("/")[2] or provider
-    return f"{prefix}/{name}" if prefix else name
+def without_slash_before_drive(path: str) -> str:
+    """URLs, and Cursor's hooks, spell the Windows path `c:/app` as `/c:/app`."""
+    return path[1:] if os.name == "nt" and path[2:3] == ":" else path
 
 
 def is_folder(value: object) -> TypeGuard[str]:
@@ -102,22 +138,37 @@ def is_folder(value: object) -> TypeGuard[str]:
         return False
 
 
-def storable(finding: Finding, row: int | None = None) -> Iterator[Finding]:
+def model_name(model: object, provider: object = None) -> str | None:
+    """Give `provider/model`, naming the model's maker where known rather than its reseller."""
+    return _qualified_model(model, prose(provider)) if isinstance(model, str) else None
+
+
+@lru_cache(maxsize=64)
+def _qualified_model(model: str, provider: str) -> str | None:
+    route, _, name = (own_name(model.strip()) or "").rpartition("/")
+    if name.lower() in _NO_MODEL or name.startswith("<"):
+        return None
+    prefix = maker(name) or route.rpartition("/")[2] or provider
+    return f"{prefix}/{name}" if prefix else name
+
+
+def storable(finding: Finding) -> Iterator[Finding]:
     """Pass a finding on, unless it holds a lone surrogate, which JSON allows and UTF-8 does not."""
-    if _encodes(finding):
+    if is_valid_unicode(finding):
         yield finding
         return
-    yield Skip("text that is not valid Unicode", row)
-    if isinstance(finding, Edit) and _encodes(touch := PossibleEdit(finding.call, (finding.path,))):
-        yield touch
+    yield Skip("text that is not valid Unicode")
+    if isinstance(finding, Edit):
+        doubt = PossibleEdit(finding.call, (finding.path,))
+        if is_valid_unicode(doubt):
+            yield doubt
 
 
-def _encodes(value: Any) -> bool:
-    if isinstance(value, tuple):
-        return all(map(_encodes, value))
-    if isinstance(value, str) and not value.isascii():
+def is_valid_unicode(value: object) -> bool:
+    """Check a string, or all the strings in nested tuples."""
+    if isinstance(value, str):
         try:
-            value.encode()
+            return value.isascii() or bool(value.encode())
         except UnicodeEncodeError:
             return False
-    return True
+    return not isinstance(value, tuple) or all(map(is_valid_unicode, value))

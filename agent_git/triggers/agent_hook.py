@@ -1,147 +1,139 @@
-"""What runs inside an agent at each of its hook events. It never prints, fails or lingers."""
+"""What an agent runs at each of its hook events. It never prints, fails or lingers.
 
+It runs around every shell command, so each function imports only what its own event needs.
+"""
+
+import _thread
 import json
 import marshal
 import os
 import re
 import sys
-import threading
 import time
 import zlib
-from collections.abc import Iterable
+from typing import Any
 
 from agent_git.agents import captures
-from agent_git.agents.listing import entries
-from agent_git.capture import payloads
-from agent_git.capture.payloads import Event, Payload
+from agent_git.capture.payloads import Payload, is_from_another_agent
 from agent_git.git.worktrees import worktree_of
-from agent_git.model import Edit, PossibleEdit
 
-MAX_SECONDS = 10
-KEPT_DAYS = 90
-
-_MAX_ROOTS = 4
-_DAY = 86_400
+_MAX_SECONDS = 10
+_MAX_WORKTREES = 4
+# How much of a command is searched for the paths of other worktrees.
+_MAX_CHARACTERS = 2000
+_MAX_WORDS = 50
 _SLACK_SECONDS = 5  # between a command's end and the start of our hook
 
 
 def main() -> None:
     """Take the agent and the phase as arguments, and the payload on standard input."""
     try:
-        watchdog = threading.Timer(MAX_SECONDS, os._exit, (0,))
-        watchdog.start()
+        _thread.start_new_thread(_give_up_in_time, ())  # cheaper than importing threading
         agent, phase = sys.argv[1:3]
         handle(agent, phase, json.loads(sys.stdin.buffer.read()))
     finally:
         os._exit(0)
 
 
-def handle(agent: str, phase: str, payload: Payload) -> None:
+def handle(agent: str, phase: str, fields: dict[str, Any]) -> None:
     """Act on one event: `before` or `after` a tool, or the `end` of a conversation."""
-    if agent != "cursor" and "cursor_version" in payload:
-        return  # Cursor runs Claude Code's hooks as well as its own
-    event = payloads.parse(agent, payload)
-    if agent == "cursor" and phase == "after":
-        captures.cover(event.call.conversation)
+    if is_from_another_agent(agent, fields):
+        return
+    payload = Payload(agent, fields)
     if phase == "end":
-        _end(event)
-    elif event.command is not None:
-        (_before_command if phase == "before" else _after_command)(event, event.command)
+        _end_conversation(payload)
     elif phase == "after":
-        _store(payloads.edits(event, payload))
+        _after_tool(payload)
+    elif payload.command is not None:
+        _before_command(payload, payload.command)
 
 
-def _before_command(event: Event, command: str) -> None:
-    from agent_git.capture import snapshots as agent_snapshot
+def _give_up_in_time() -> None:
+    time.sleep(_MAX_SECONDS)
+    os._exit(0)
 
-    path = _snapshot_path(event)
+
+def _after_tool(payload: Payload) -> None:
+    if payload.hooks.replace_log:
+        captures.replace_log(payload.call.conversation)
+    if payload.command is not None:
+        _after_command(payload, payload.command)
+    elif payload.hooks.edit_format:
+        from agent_git.capture import edit_tools
+
+        edit_tools.capture(payload)
+
+
+def _before_command(payload: Payload, command: str) -> None:
+    from agent_git.capture import snapshots
+
+    path = _snapshot_path(payload)
     if os.path.exists(path):
-        os.remove(path)  # of a command that was refused
-    snapshots = {root: agent_snapshot.take(root, command) for root in _roots(event, command)}
-    if snapshots:
-        captures.write_private(path, marshal.dumps((event.call.time, event.folders, snapshots)))
+        os.remove(path)  # it is left from a command that was refused
+    by_root = {root: snapshots.take(root, command) for root in _worktrees(payload, command)}
+    if by_root:
+        captures.write_private(path, marshal.dumps((payload.call.time, payload.folders, by_root)))
 
 
-def _after_command(event: Event, command: str) -> None:
-    path = _snapshot_path(event)
+def _after_command(payload: Payload, command: str) -> None:
+    path = _snapshot_path(payload)
     if not os.path.exists(path):
         return
-    with open(path, "rb") as file:
-        data, taken = file.read(), os.fstat(file.fileno()).st_mtime
-    os.remove(path)
-    started, folders, snapshots = marshal.loads(data)
-    # A person may have gone on working while the agent waited for their permission.
-    since = started
-    if event.seconds is not None:
-        since = max(started, event.call.time - event.seconds - _SLACK_SECONDS)
-    event = event._replace(call=event.call._replace(time=started), folders=folders)
-    from agent_git.capture import snapshots as agent_snapshot
+    from agent_git.capture import snapshots
 
-    for root, snapshot in snapshots.items():
-        if changes := agent_snapshot.changes(root, snapshot, command, since):
-            from agent_git.capture import credit
+    with open(path, "rb") as file:
+        data, snapshot_time = file.read(), os.fstat(file.fileno()).st_mtime
+    os.remove(path)
+    # The call is dated, and its folder taken, from when the agent asked to run it.
+    asked, payload.folders, by_root = marshal.loads(data)
+    since = asked
+    if payload.seconds is not None:
+        # A person may have gone on working while the agent waited for their permission.
+        since = max(asked, payload.call.time - payload.seconds - _SLACK_SECONDS)
+    payload.call = payload.call._replace(time=asked)
+    for root, snapshot in by_root.items():
+        # The agent's shell may have switched git's hooks off, and then a push sent no notes.
+        needs_worker = "push" in command and bool(re.search(r"\bgit\b.*\bpush\b", command))
+        if changed := snapshots.changed_files(root, snapshot, command, since):
+            from agent_git.capture.credit import FinishedCommand
             from agent_git.formats import shell
 
-            model = event.call.model or payloads.logged_model(event)
-            event = event._replace(call=event.call._replace(model=model))
-            edits = credit.edits(event, root, changes, snapshot["texts"], taken)
+            payload.call = payload.call._replace(model=payload.call.model or payload.logged_model())
+            edits = FinishedCommand(payload, changed, snapshot["texts"], snapshot_time).edits(root)
             captures.append(list(map(captures.edit_row, edits)))
-            if shell.commits(command):
-                _start_worker(root)  # the commit was recorded before this evidence existed
-                continue
-        if re.search(r"\bgit\b.*\bpush\b", command):
-            _start_worker(root)  # the agent's shell may have switched git's hooks off
+            # A commit that the command made was recorded before this evidence existed.
+            needs_worker = needs_worker or shell.commits(command)
+        if needs_worker:
+            _start_worker(root)
 
 
-def _end(event: Event) -> None:
-    captures.append([captures.end_row(event.call, folder) for folder in event.folders])
-    for root in _roots(event, ""):
+def _end_conversation(payload: Payload) -> None:
+    captures.append([captures.end_row(payload.call, folder) for folder in payload.folders])
+    for root in _worktrees(payload, ""):
         _start_worker(root)
-    for subfolder, days in (("", KEPT_DAYS), ("cursor", KEPT_DAYS), ("snapshots", 1)):
-        for entry in entries(os.path.join(captures.folder(), subfolder)):
-            if entry.is_file() and entry.stat().st_mtime < time.time() - days * _DAY:
-                os.remove(entry.path)
+    captures.remove_old_files()
 
 
-def _roots(event: Event, command: str) -> list[str]:
+def _worktrees(payload: Payload, command: str) -> list[str]:
     """List the worktrees that the agent is in, then those that a command names, if they use us."""
-    roots = dict.fromkeys(filter(None, map(_root, event.folders)))
-    words = list(dict.fromkeys(re.findall(r"[^\s'\"<>;|&()=\0]+", command[:2000])))
-    for word in words[:50] if event.folders else ():
-        place = os.path.join(event.folders[0], os.path.expanduser(word))
-        if not word.startswith(("//", "\\\\")) and os.path.lexists(os.path.dirname(place)):
-            root = _root(place)
+    if not payload.folders:
+        return []
+    roots = list(dict.fromkeys(filter(None, map(_worktree_of, payload.folders))))
+    words = dict.fromkeys(re.findall(r"[^\s'\"<>;|&()=\0]+", command[:_MAX_CHARACTERS]))
+    for word in list(words)[:_MAX_WORDS]:
+        path = os.path.join(payload.folders[0], os.path.expanduser(word))
+        is_on_network = word.startswith(("//", "\\\\"))  # Windows would contact the host
+        if not is_on_network and os.path.lexists(os.path.dirname(path)):
+            root = _worktree_of(path)
             if root and root not in roots and _is_installed(root):
-                roots[root] = None
-    return list(roots)[:_MAX_ROOTS]
+                roots.append(root)
+    return roots[:_MAX_WORKTREES]
 
 
-def _root(path: str) -> str | None:
-    # Left to search, git could settle on a bare repository, and its config, inside a clone.
+def _worktree_of(path: str) -> str | None:
+    # git is not asked, because it could settle on a bare repository inside a clone, and run what
+    # that one's config says.
     return worktree_of(os.path.realpath(path))
-
-
-def _is_ignored(path: str) -> bool:
-    from agent_git.git.ignores import Ignores
-
-    root = _root(path)
-    if not root:
-        return False
-    name = os.path.relpath(os.path.realpath(path), root).replace(os.sep, "/")
-    with Ignores({os.path.join(root, ".git"): root}) as ignores:
-        return ignores.cover(root, name)
-
-
-def _store(findings: Iterable[Edit | PossibleEdit]) -> None:
-    """Of an edit to a file that git ignores, only the path is kept."""
-    rows = []
-    for finding in findings:
-        if isinstance(finding, Edit) and any(
-            map(_is_ignored, {finding.path, finding.moved_from or finding.path})
-        ):
-            finding = PossibleEdit(finding.call, (finding.path,))
-        rows.append(captures.edit_row(finding))
-    captures.append(rows)
 
 
 def _is_installed(root: str) -> bool:
@@ -159,9 +151,9 @@ def _start_worker(root: str) -> None:
         background.start_worker(root)
 
 
-def _snapshot_path(event: Event) -> str:
-    """Pair the two hooks of one command: by its id, or else by its text."""
-    call = event.call
-    parts = (call.conversation, call.id or event.command)
+def _snapshot_path(payload: Payload) -> str:
+    """Both hooks of one command find the same file: by the call's id, or else by its text."""
+    call = payload.call
+    parts = (call.conversation, call.id or payload.command)
     key = "".join(f"{zlib.crc32(ascii(part).encode()):08x}" for part in parts)
-    return os.path.join(captures.folder(), "snapshots", f"{call.agent}-{key}")
+    return captures.snapshot_path(f"{call.agent}-{key}")

@@ -99,18 +99,18 @@ def append(log, *rows):
 
 
 class Tail:
-    """Follows one log, with a cursor that passes through JSON between reads."""
+    """Follows one log, with a bookmark that passes through JSON between reads."""
 
     def __init__(self, source, log, repo):
-        self.source, self.log, self.scope, self.cursor = source, log, Scope((str(repo),)), {}
+        self.source, self.log, self.scope, self.bookmark = source, log, Scope((str(repo),)), {}
 
     def read(self, *rows):
         append(self.log, *rows)
         return self.resume(self.scope)
 
     def resume(self, scope):
-        found = list(self.source.read(str(self.log), self.cursor, scope))
-        self.cursor = json.loads(json.dumps(self.cursor))
+        found = list(self.source.read(str(self.log), self.bookmark, scope))
+        self.bookmark = json.loads(json.dumps(self.bookmark))
         return found
 
 

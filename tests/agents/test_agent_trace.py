@@ -169,10 +169,10 @@ def test_an_oversized_file_is_refused(repo, monkeypatch):
 
 def test_a_growing_log_is_read_once(repo):
     first, second = (json.dumps(record(name)) + "\n" for name in "ab")
-    cursor, seen = {}, []
+    bookmark, seen = {}, []
     for text in (first + second[:30], first + second):
         log = save(repo / ".agent-trace/traces.jsonl", text)
-        seen.append([trace.path for trace in agent_trace.read(log, cursor, Scope((str(repo),)))])
+        seen.append([trace.path for trace in agent_trace.read(log, bookmark, Scope((str(repo),)))])
     assert seen == [["a"], ["b"]]
 
 

@@ -129,6 +129,8 @@ def test_listing_logs_imports_no_reader():
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not [name for name in loaded if name.endswith((".reader", ".jsonl", ".tools"))]
+    readers = {f"agent_git.agents.{registry.load(name).reader}" for name in registry.NAMES}
+    assert not readers & set(loaded)
 
 
 def mutate(text, chance):

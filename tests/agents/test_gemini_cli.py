@@ -31,7 +31,7 @@ def test_the_recorded_session(gemini):
     assert [edit.path for edit in edits] == [gemini.path(name) for name in names]
     assert edits[1].before == "" and "rows = 6" in edits[2].before
     assert edits[0].call.model == "google/gemini-2.5-pro"
-    turns = list(gemini.source.messages(str(gemini.logs()[0]), ""))
+    turns = list(gemini.source.messages(str(gemini.logs()[0]), edits[0].call.conversation))
     assert sum(turn.role == "user" for turn in turns) == 2
     assert sum(turn.input_tokens for turn in turns) == sum(range(1050, 1451, 50))
 

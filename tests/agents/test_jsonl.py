@@ -14,9 +14,10 @@ class Names:
     """The smallest source: a finding for each row."""
 
     @staticmethod
-    def read(log, cursor, scope):
-        if jsonl.concerns(log, cursor, scope):
-            yield from jsonl.findings(log, cursor, lambda r: [Conversation("a", r["name"], 0)])
+    def read(log, bookmark, scope):
+        lines = jsonl.Log(log, bookmark)
+        if lines.concerns(scope):
+            yield from lines.findings(lambda row: [Conversation("a", row["name"], 0)])
 
 
 @pytest.fixture
@@ -82,7 +83,7 @@ def test_a_rewritten_file_is_read_again(tail, first, name):
 def test_a_vanished_file_yields_nothing(tail, first):
     tail.read(first)
     tail.log.unlink()
-    assert list(Names.read(str(tail.log), tail.cursor, tail.scope)) == []
+    assert list(Names.read(str(tail.log), tail.bookmark, tail.scope)) == []
 
 
 @pytest.mark.parametrize("path", ["{}/shop/a.py", "../shop/a.py", "{}/link/a.py"])

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from agent_git.agents import registry
-from agent_git.agents.shared import stores
+from agent_git.agents.shared import databases
 from agent_git.model import Edit, PossibleEdit, Skip
 from tests.agents.agent_logs import Machine
 
@@ -109,5 +109,5 @@ def test_a_changed_schema_is_counted(opencode):
 @pytest.mark.parametrize("statement", ["select * from credential", "delete from part"])
 def test_only_reading_the_conversation_tables_is_possible(opencode, statement):
     log = str(opencode.logs()[0])
-    found = stores.database(log, ("part",), lambda query: query(statement), "refused")
+    found = databases.read(log, ("part",), lambda query: query(statement), "refused")
     assert list(found) == ["refused"]

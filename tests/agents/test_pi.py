@@ -40,7 +40,7 @@ def test_the_recorded_session(pi):
     assert "heater = off" in edits[2].before
     [hunk] = edits[4].hunks
     assert hunk.after == hunk.before.replace("basil: 7,\n", "basil: 7,\n    chilli: 18,\n")
-    reply = list(pi.source.messages(str(pi.logs()[0]), ""))[1]
+    reply = list(pi.source.messages(str(pi.logs()[0]), edits[0].call.conversation))[1]
     assert (reply.input_tokens, reply.output_tokens) == (1050, 29)
 
 

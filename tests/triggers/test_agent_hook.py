@@ -13,12 +13,13 @@ from agent_git.agents import captures, registry
 from agent_git.agents.protocol import Scope
 from agent_git.formats.fields import UNREADABLE
 from agent_git.install import agent_settings
-from agent_git.model import Conversation, Edit, Hunk, Skip
+from agent_git.model import Call, Conversation, Edit, Hunk, PossibleEdit, Skip, logged_id
 from agent_git.triggers import agent_hook
 
 BASE = "".join(f"line {number} of the file\n" for number in range(9))
 GENERATE = "seq 71 72 > new.txt"
 GENERATED = {"new.txt": ["71", "72"]}
+CALL_ID = "toolu_01HkV3mQx8TzLp2WcR7d"
 MINE = "echo 'a line that I typed' >> a.txt"
 
 
@@ -39,8 +40,8 @@ def repo(tmp_path, monkeypatch):
 def payload(agent, repo, command):
     tool = {"session_id": "s", "cwd": str(repo), "tool_input": {"command": command}}
     return {
-        "claude-code": tool | {"tool_name": "Bash", "tool_use_id": "t1", "model": "claude-opus"},
-        "codex": tool | {"tool_name": "Bash", "tool_use_id": "t1"},
+        "claude-code": tool | {"tool_name": "Bash", "tool_use_id": CALL_ID, "model": "claude-opus"},
+        "codex": tool | {"tool_name": "Bash", "tool_use_id": CALL_ID},
         "gemini-cli": tool | {"tool_name": "run_shell_command"},
         "copilot": {"sessionId": "s", "cwd": str(repo), "toolName": "bash"}
         | {"toolArgs": json.dumps({"command": command})},
@@ -172,7 +173,7 @@ def test_a_file_that_stops_being_ignored_is_not_new(repo):
 
 def test_a_heredoc_keeps_the_id_that_the_log_gives_it(repo):
     assert run(repo, "cat > n <<'E'\none\nE\nseq 2 2 >> n") == {"n": ["one", "2"]}
-    assert [edit.call.id for edit in findings(repo)] == ["t1", "t1#rest"]
+    assert [edit.call.id for edit in findings(repo)] == [CALL_ID, f"{CALL_ID}#rest"]
 
 
 def test_without_an_id_only_what_the_log_lacks_is_kept(repo):
@@ -194,10 +195,63 @@ def test_another_repository_that_uses_us(repo):
 def test_a_subagents_write_gains_its_earlier_text(repo):
     result = {"type": "update", "filePath": "a.txt", "originalFile": "a\n", "content": "b\n"}
     event = payload("claude-code", repo, "") | {"tool_name": "Write", "tool_response": result}
-    event |= {"transcript_path": __file__, "tool_input": {"file_path": "a.txt"}}  # it holds "t1"
+    event |= {"transcript_path": __file__, "tool_input": {"file_path": "a.txt"}}  # it holds the id
     for more in ({}, {"agent_id": "a", "cursor_version": "2"}, {"agent_id": "a"}):
         agent_hook.handle("claude-code", "after", event | more)
-    assert [(e.call.id, e.before, e.after) for e in findings(repo)] == [("t1", "a\n", "b\n")]
+    assert [(e.call.id, e.before, e.after) for e in findings(repo)] == [(CALL_ID, "a\n", "b\n")]
+
+
+def log_calls(log, repo, *calls):
+    """Log calls that all have the id `call_0`, and return the ids that the reader gives them."""
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("w") as file:
+        for second, (tool, arguments) in enumerate(calls, 1):
+            block = {"type": "tool_use", "id": "call_0", "name": tool, "input": arguments}
+            row = {"type": "assistant", "cwd": str(repo), "sessionId": "s", "timestamp": second}
+            print(json.dumps(row | {"message": {"content": [block]}}), file=file)
+    return [turn.call_id for turn in registry.load("claude-code").messages(str(log), "s")]
+
+
+def test_a_short_id_is_made_unique_as_in_the_log(repo):
+    command, log = "cat > n <<'E'\none\nE\nseq 2 2 >> n", repo.parent / "s.jsonl"
+    commands = [("Bash", {"command": each}) for each in ("ls", command, "pwd")]
+    _, logged, _ = log_calls(log, repo, *commands)
+    run(repo, command, tool_use_id="call_0", transcript_path=str(log))
+    assert [edit.call.id for edit in findings(repo)] == [logged, f"{logged}#rest"]
+
+
+def test_a_subagents_short_id_comes_from_its_own_log(repo):
+    arguments = {"file_path": "a.txt", "content": "b\n"}
+    (logged,) = log_calls(repo.parent / "s/subagents/agent-a.jsonl", repo, ("Write", arguments))
+    event = payload("claude-code", repo, "") | {"tool_name": "Write", "tool_input": arguments}
+    event |= {"tool_use_id": "call_0", "agent_id": "a"}
+    agent_hook.handle("claude-code", "after", event | {"transcript_path": f"{repo.parent}/s.jsonl"})
+    assert [edit.call.id for edit in findings(repo)] == [logged]
+
+
+def test_short_ids_without_a_log_differ_and_can_be_erased(repo):
+    for command in ("seq 1 > n", "seq 2 > n"):
+        run(repo, command, tool_use_id="call_0")
+    first, second = (edit.call for edit in findings(repo))
+    assert first.id != second.id and logged_id(first.id) == logged_id(second.id) == "call_0"
+    captures.erase(lambda edit: "path only" if edit.id == first.id else "keep")
+    assert [edit.call for edit in findings(repo)] == [second]
+    assert [each.call for each in findings(repo, PossibleEdit)] == [first]
+
+
+def test_the_first_releases_rows_are_read_whole(repo):
+    call = {"agent": "codex", "conversation": "s", "id": CALL_ID, "time": 9.5, "model": "openai/o3"}
+    edit = {"path": str(repo / "a.txt"), "before": "a\n", "after": None, "moved_from": None}
+    edit |= {"hunks": [["a", "b", True, False]], "proposed": None, "targeted": False}
+    rows = [call | edit, call | edit | {"id": "t1#rest"}]
+    rows.append(call | {"paths": [str(repo / "b")], "pending": False, "retracts": False})
+    rows.append(call | {"id": "", "ended": True, "cwd": str(repo)})
+    captures.append(rows)
+    whole, short = findings(repo)
+    assert whole == Edit(Call(**call), edit["path"], "a\n", hunks=(Hunk("a", "b", True),))
+    assert short == whole._replace(call=whole.call._replace(id="t1@9.5#rest"))
+    assert findings(repo, PossibleEdit) == [PossibleEdit(whole.call, (str(repo / "b"),))]
+    assert findings(repo, Conversation)[-1].ended and not findings(repo, Skip)
 
 
 def cursor_edit(repo, event, change):
@@ -214,7 +268,7 @@ def test_cursor_edits(repo):
     edit, *completions = findings(repo)
     assert (edit.before, edit.after) == (BASE.replace("3", "three"), BASE)
     assert [hunk for each in completions for hunk in each.hunks] == [Hunk("", "print(total)\n")]
-    assert captures.covers("s") and not captures.covers("another")
+    assert captures.replaces_log("s") and not captures.replaces_log("another")
     (log,) = Path(captures.folder()).glob("*.jsonl")
     assert "example.com" not in log.read_text()
     assert os.name == "nt" or log.stat().st_mode & 0o077 == 0

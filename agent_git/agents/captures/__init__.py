@@ -1,23 +1,28 @@
-"""What our hooks inside the agents captured: a file per day, a row per edit or ended thread."""
+"""Live capture's store: a file for each day, with a row for each edit or ended conversation."""
 
+import json
 import os
+import time
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple
 
 from agent_git.agents import registry
-from agent_git.agents.listing import entries
-from agent_git.agents.protocol import Scope
-from agent_git.formats.fields import UNREADABLE, text
+from agent_git.agents.listing import entries, files_in
 from agent_git.model import Call, Edit, PossibleEdit
 
-# What becomes of a captured edit. Its path alone still keeps the file from being called human.
+# What `erase` does with a captured edit. Its path alone still keeps the file from being `human`.
 Fate = Literal["keep", "path only", "drop"]
+
+_SNAPSHOTS = "snapshots"
+_MARKERS = "cursor"  # so far the only agent whose logs live capture replaces
+_KEPT_DAYS = {".": 90, _MARKERS: 90, _SNAPSHOTS: 1}  # for the files in each folder
+_DAY = 86_400
 
 
 class CapturedEdit(NamedTuple):
     agent: str
     conversation: str
-    id: str
+    id: str  # as the reader gives it
     path: str
 
 
@@ -25,21 +30,23 @@ def folder() -> str:
     return registry.folders("agent-hooks")[0]
 
 
-def logs(scope: Scope) -> Iterable[str]:
-    return [e.path for e in entries(folder()) if e.name.endswith(".jsonl") and e.is_file()]
+def snapshot_path(name: str) -> str:
+    return os.path.join(folder(), _SNAPSHOTS, name)
 
 
-def covers(conversation: str) -> bool:
-    """Say whether hooks saw a Cursor conversation, whose transcript then only repeats them."""
-    return os.path.exists(_marker(conversation))
+def replace_log(conversation: str) -> None:
+    """Note that hooks saw a conversation whose log would only repeat them, with less detail."""
+    write_private(_marker_path(conversation), b"")
 
 
-def cover(conversation: str) -> None:
-    write_private(_marker(conversation), b"")
+def replaces_log(conversation: str) -> bool:
+    return os.path.exists(_marker_path(conversation))
 
 
 def edit_row(edit: Edit | PossibleEdit) -> dict[str, Any]:
-    return edit.call._asdict() | {key: v for key, v in edit._asdict().items() if key != "call"}
+    row = edit.call._asdict() | edit._asdict()
+    del row["call"]
+    return row
 
 
 def end_row(call: Call, cwd: str) -> dict[str, Any]:
@@ -48,58 +55,66 @@ def end_row(call: Call, cwd: str) -> dict[str, Any]:
 
 def append(rows: list[dict[str, Any]]) -> None:
     """Add rows in one write, so that hooks running at the same time cannot interleave."""
-    import json
-    import time
-
     if rows:
         # The first newline ends any row that a full disk cut short.
         lines = "\n" + "".join(f"{json.dumps(row)}\n" for row in rows)
         write_private(os.path.join(folder(), time.strftime("%Y-%m-%d.jsonl")), lines.encode(), "ab")
 
 
-def _erased(line: bytes, fate_of: Callable[[CapturedEdit], Fate]) -> bytes | None:
-    """Return what takes a row's place, or None if it stays."""
-    import json
-
-    try:
-        row = json.loads(line)
-        fate = fate_of(CapturedEdit(*(text(row[key]) for key in CapturedEdit._fields)))
-        touch = PossibleEdit(Call(*(row[key] for key in Call._fields)), (row["path"],))
-    except UNREADABLE:  # such as a row that is no edit
-        return None
-    return {"drop": b"", "path only": json.dumps(edit_row(touch)).encode()}.get(fate)
-
-
 def erase(fate_of: Callable[[CapturedEdit], Fate]) -> None:
     """Overwrite rows where they stand, which is safe while hooks append to the same file."""
-    for log in logs(Scope(())):
+    for log in files_in(folder(), ".jsonl"):
         with open(log, "rb") as reading, open(log, "r+b") as writing:
-            start = 0
+            offset = 0
             for line in reading:
-                length, replacement = len(line.rstrip(b"\n")), _erased(line, fate_of)
-                if replacement is not None:
-                    writing.seek(start)
-                    writing.write(
-                        (replacement if len(replacement) <= length else b"").ljust(length)
-                    )
-                start += len(line)
+                if (replacement := _replacement(line.rstrip(b"\n"), fate_of)) is not None:
+                    writing.seek(offset)
+                    writing.write(replacement)
+                offset += len(line)
 
 
 def erase_snapshots(roots: Iterable[str] | None = None) -> None:
     """Remove what was noted before commands that never ran, in some worktrees or in all."""
-    for entry in entries(os.path.join(folder(), "snapshots")):
+    for entry in entries(os.path.join(folder(), _SNAPSHOTS)):
         with open(entry.path, "rb") as file:
             content = file.read()
         if roots is None or any(os.fsencode(root) in content for root in roots):
             os.remove(entry.path)
 
 
+def remove_old_files() -> None:
+    for subfolder, days in _KEPT_DAYS.items():
+        for entry in entries(os.path.join(folder(), subfolder)):
+            if entry.is_file() and entry.stat().st_mtime < time.time() - days * _DAY:
+                os.remove(entry.path)
+
+
 def write_private(path: str, data: bytes, mode: str = "wb") -> None:
+    """Write a file that only its owner can read, in one system call."""
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
     with open(path, mode, 0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         if file.write(data) != len(data):
             raise OSError("the disk is full")
 
 
-def _marker(conversation: str) -> str:
-    return os.path.join(folder(), "cursor", conversation.encode(errors="replace")[:100].hex())
+def _replacement(line: bytes, fate_of: Callable[[CapturedEdit], Fate]) -> bytes | None:
+    """Return the bytes, of the same length, that take a row's place. None if it stays."""
+    from agent_git.agents.captures.reader import call_of  # which the hooks never need
+    from agent_git.formats.fields import UNREADABLE, text
+
+    try:
+        row = json.loads(line)
+        call, path = call_of(row), text(row["path"])
+        fate = fate_of(CapturedEdit(call.agent, call.conversation, call.id, path))
+    except UNREADABLE:  # such as a row that is no edit
+        return None
+    if fate == "keep":
+        return None
+    path_only = json.dumps(edit_row(PossibleEdit(call, (path,)))).encode()
+    if fate == "path only" and len(path_only) <= len(line):
+        return path_only.ljust(len(line))
+    return b" " * len(line)
+
+
+def _marker_path(conversation: str) -> str:
+    return os.path.join(folder(), _MARKERS, conversation.encode(errors="replace")[:100].hex())

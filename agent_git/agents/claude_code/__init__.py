@@ -1,1 +1,1 @@
-AGENT = "claude-code"
+"""Claude Code. Start with `reader`. Live capture uses `toolset` too."""

@@ -1,165 +1,200 @@
-"""What each of Claude Code's tools wrote, from its input and the details of its result."""
+"""What each of Claude Code's tools wrote.
+
+A call's result here is the row that answers it, with the answer itself under `block`. The row's
+`toolUseResult` has the details, except in a subagent's log.
+"""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from agent_git.agents.shared.jsonl import Row
-from agent_git.agents.shared.tools import Use, shell_findings, touch_of, unreadable
-from agent_git.formats.fields import absolute, prose, text
-from agent_git.model import Edit, Finding, Hunk, PossibleEdit
+from agent_git.agents.shared import tools
+from agent_git.agents.shared.reader import Outcome, Tool, ToolCall
+from agent_git.formats.fields import Row, absolute, dig, optional_text, prose, text
+from agent_git.model import Edit, Hunk, PossibleEdit
 
-EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 SHELLS = ("Bash", "PowerShell")
 
-_READ_LIMIT = 2000  # lines that Read shows unless asked for more
-_NOT_RUN = r"<tool_use_error>|The user doesn't want|(?i:.{0,200}(?:permission to|approval|hook))"
+_READ_LIMIT = 2000  # lines that Read shows unless it is asked for more
+_REFUSAL = r"<tool_use_error>|The user doesn't want|(?i:.{0,200}(?:permission to|approval|hook))"
 
 
-def outcome(use: Use, result: Row, row: Row) -> Iterator[Finding]:
-    """Yield what a call did, given its `tool_result` block and the row that holds it."""
-    details = row.get("toolUseResult")
-    details = details if isinstance(details, dict) else {}
-    if use.tool in SHELLS:
-        yield from _command(use, result, row, details)
-    elif result.get("is_error") or details.get("staged") or details.get("error"):
-        yield PossibleEdit(use.call, ())
-    elif use.tool not in EDITORS:
-        yield from unreadable(use)
-    else:
-        created = row.get("toolResultWriteKind") == "create"
-        if created or prose(result.get("content")).startswith("File created successfully"):
-            details = {**details, "type": "create"}
-        yield edit(use, details)
+def outcome(call: ToolCall) -> Outcome:
+    details, is_error = _details(call), dig(call.result, "block", "is_error")
+    if call.tool not in SHELLS:
+        # A staged edit is held for review, and has not touched the file.
+        return "failed" if is_error or details.get("staged") or details.get("error") else "done"
+    if is_error and not _output(call).startswith("Exit code"):
+        was_rejected = dig(call.result, "permissionDecision", "decision") == "reject"
+        if was_rejected or "toolDenialKind" in call.result or re.match(_REFUSAL, _output(call)):
+            return "failed"
+        return "uncertain"
+    if call.argument("run_in_background") or details.get("interrupted"):
+        return "not logged"
+    return "nonzero exit" if is_error else "done"
 
 
-def edit(use: Use, details: Row) -> Edit | PossibleEdit:
-    """Describe a successful use of an editor. In a subagent's log, `details` is empty."""
-    path = absolute(use.args.get("notebook_path") or use.args["file_path"], use.cwd)
-    blank = Edit(use.call, path)
-    if use.tool == "NotebookEdit":
-        if details.get("original_file") and details.get("updated_file"):
-            before, after = text(details["original_file"]), text(details["updated_file"])
-            return blank._replace(before=before, after=after, targeted=True)
-        return PossibleEdit(use.call, (path,))
-    if details.get("userModified"):
-        steps = use.args.get("edits", [use.args])
-        proposals = (text(step.get("new_string", step.get("content"))) for step in steps)
-        blank = blank._replace(proposed="\n".join(proposals))
-    original = details.get("originalFile", details.get("originalFileContents"))
-    blank = blank._replace(before=None if original is None else text(original))
-    return (_write if use.tool == "Write" else _replace)(blank, use.args, details)
-
-
-def file_read(result: Row, details: object) -> str | None:
+def text_read(call: ToolCall) -> str | None:
     """Return the text that a Read showed, if that was the whole file."""
-    if isinstance(details, dict):
+    if details := _details(call):
         file = details["file"]
         return text(file["content"]) if file["numLines"] == file["totalLines"] else None
-    lines = re.findall(r"(?m)^ *\d+(?:\t|→)(.*)", prose(result["content"]))
+    lines = re.findall(r"(?m)^ *\d+(?:\t|→)(.*)", _output(call))
     return "\n".join(lines) if 0 < len(lines) < _READ_LIMIT else None
 
 
-def _write(blank: Edit, given: Row, details: Row) -> Edit:
-    after = text(details["content"] if "content" in details else given["content"])
-    before = blank.before
-    if before is None and details.get("type") == "create":
+def _details(call: ToolCall) -> Row:
+    details = dig(call.result, "toolUseResult")
+    return details if isinstance(details, dict) else {}
+
+
+def _output(call: ToolCall) -> str:
+    return prose(dig(call.result, "block", "content"))
+
+
+def _write(call: ToolCall) -> Iterator[Edit]:
+    details, before = _details(call), _original_file(call)
+    after = text(details["content"] if "content" in details else call.arguments["content"])
+    was_created = (
+        details.get("type") == "create"
+        or dig(call.result, "toolResultWriteKind") == "create"
+        or _output(call).startswith("File created successfully")
+    )
+    if before is None and was_created:
         before = ""
     elif before is None and details.get("structuredPatch"):
-        before = _undo(after, details["structuredPatch"])
-    return blank._replace(before=before, after=after)
+        before = _before_patch(after, details["structuredPatch"])
+    yield Edit(call.identity, call.path, before, after, proposed=_proposal(call))
 
 
-def _replace(blank: Edit, given: Row, details: Row) -> Edit:
-    if "newString" in details:
-        old = details["oldString"] if "oldString" in details else given["old_string"]
-        everywhere = details.get("replaceAll", given.get("replace_all"))
-        steps = [{"old_string": old, "new_string": details["newString"], "replace_all": everywhere}]
+def _edit(call: ToolCall) -> Iterator[Edit]:
+    hunks, before = _replacements(call), _original_file(call)
+    if not before:
+        before = None if hunks[0].before else ""  # searching for nothing creates the file
+    edit = Edit(call.identity, call.path, before, proposed=_proposal(call))
+    after = None if before is None else _replaced(before, hunks)
+    if after is not None:
+        yield edit._replace(after=after, targeted=True)
     else:
-        steps = details.get("edits") or given.get("edits", [given])
-    hunks = tuple(
-        Hunk(
-            text(step["old_string"]), text(step["new_string"]), True, bool(step.get("replace_all"))
-        )
-        for step in steps
-    )
-    before = blank.before or (None if hunks[0].before else "")
-    if before is not None and (after := _replaced(before, hunks)) is not None:
-        return blank._replace(before=before, after=after, targeted=True)
-    # The patch has whole lines and the quotes really written, though its tabs have become spaces.
-    return blank._replace(before=before, hunks=_hunks(details.get("structuredPatch")) or hunks)
+        # The patch has whole lines and the quotes really written, though its tabs are now spaces.
+        yield edit._replace(hunks=_patch_hunks(_details(call).get("structuredPatch")) or hunks)
+
+
+def _edit_notebook(call: ToolCall) -> Iterator[Edit | PossibleEdit]:
+    path = absolute(call.argument("notebook_path", "file_path"), call.cwd)
+    before, after = _details(call).get("original_file"), _details(call).get("updated_file")
+    if before and after:
+        yield Edit(call.identity, path, text(before), text(after), targeted=True)
+    else:
+        yield PossibleEdit(call.identity, (path,))
+
+
+def _command(call: ToolCall) -> list[Edit | PossibleEdit]:
+    command = text(call.arguments["command"])
+    inferred = tools.shell_findings(call, command, _output(call))
+    if diff := _details(call).get("bashEditDiff"):
+        from agent_git.formats import shell
+
+        # The diff also shows text that git restored, which is not the agent's.
+        if not shell.restores(command):
+            return list(_measured(call, diff, inferred)) or [tools.wrote_nothing(call.identity)]
+    return inferred
+
+
+TOOLS: dict[str, Tool] = {
+    "Write": _write,
+    "Edit": _edit,
+    "MultiEdit": _edit,
+    "NotebookEdit": _edit_notebook,
+    **dict.fromkeys(SHELLS, _command),
+}
+
+
+def _original_file(call: ToolCall) -> str | None:
+    """It is left out of the result if it is large."""
+    details = _details(call)
+    return optional_text(details.get("originalFile", details.get("originalFileContents")))
+
+
+def _proposal(call: ToolCall) -> str | None:
+    """If a person altered an edit, the result has their text and the arguments the agent's."""
+    if not _details(call).get("userModified"):
+        return None
+    steps = call.arguments.get("edits", [call.arguments])
+    return "\n".join(text(step.get("new_string", step.get("content"))) for step in steps)
+
+
+def _replacements(call: ToolCall) -> tuple[Hunk, ...]:
+    """Take what was applied from the result, and from the arguments whatever that lacks."""
+    details, arguments = _details(call), call.arguments
+    if "newString" in details:
+        old = details["oldString"] if "oldString" in details else arguments["old_string"]
+        everywhere = bool(details.get("replaceAll", arguments.get("replace_all")))
+        return (Hunk(text(old), text(details["newString"]), fragment=True, everywhere=everywhere),)
+    steps = details.get("edits") or arguments.get("edits", [arguments])
+    return tuple(map(tools.replacement, steps))
 
 
 def _replaced(content: str, hunks: tuple[Hunk, ...]) -> str | None:
-    for old, new, _, everywhere in hunks:
+    """Make replacements as Claude Code does. Give None if one of them does not fit."""
+    for hunk in hunks:
+        old, new = hunk.before, hunk.after
         if old not in content or (content.strip() and not old):
             return None
         if not new and not old.endswith("\n") and f"\n{old}\n" in content:
             old += "\n"  # deleting a line's text deletes the line
-        content = content.replace(old, new, -1 if everywhere else 1)
+        content = content.replace(old, new, -1 if hunk.everywhere else 1)
     return content
+
+
+def _patch_hunks(patch: Any) -> tuple[Hunk, ...]:
+    return tuple(Hunk(_side(hunk, " -"), _side(hunk, " +")) for hunk in patch or ())
 
 
 def _side(hunk: Row, signs: str) -> str:
     return "".join(f"{line[1:]}\n" for line in map(text, hunk["lines"]) if line[:1] in signs)
 
 
-def _hunks(patch: Any) -> tuple[Hunk, ...]:
-    return tuple(Hunk(_side(hunk, " -"), _side(hunk, " +")) for hunk in patch or ())
-
-
-def _undo(after: str, patch: list[Row]) -> str:
+def _before_patch(after: str, patch: list[Row]) -> str:
     """Rebuild a file that was too large to be logged, from its replacement and the patch."""
-    new, old, at = after.split("\n"), [], 0
+    new_lines, old_lines, position = after.split("\n"), [], 0
     for hunk in patch:
-        start = max(at, hunk["newStart"] - 1)
-        old += new[at:start]
-        at = start
+        start = max(position, hunk["newStart"] - 1)
+        old_lines += new_lines[position:start]
+        position = start
         for line in map(text, hunk["lines"]):
             if line.startswith("-"):
-                old.append(line[1:])
-            elif not line.startswith("\\"):
-                old += [] if line.startswith("+") else new[at : at + 1]
-                at += 1
-    return "\n".join(old + new[at:])
+                old_lines.append(line[1:])
+            elif line.startswith("+"):
+                position += 1
+            elif not line.startswith("\\"):  # which only remarks on a missing final newline
+                old_lines += new_lines[position : position + 1]  # the patch has lost its tabs
+                position += 1
+    return "\n".join(old_lines + new_lines[position:])
 
 
-def _command(use: Use, result: Row, row: Row, details: Row) -> Iterator[Finding]:
-    command, output = text(use.args["command"]), prose(result.get("content"))
-    if result.get("is_error") and not output.startswith("Exit code"):
-        rejected = (row.get("permissionDecision") or {}).get("decision") == "reject"
-        refused = rejected or "toolDenialKind" in row or re.match(_NOT_RUN, output)
-        yield touch_of(use.call, () if refused else shell_findings(use, command, True))
-        return
-    ended = not (use.args.get("run_in_background") or details.get("interrupted"))
-    succeeded = not result.get("is_error") if ended else None
-    found: list[Finding] = list(shell_findings(use, command, succeeded, output))
-    if diff := details.get("bashEditDiff"):
-        from agent_git.formats.shell import restores
-
-        if not restores(command):
-            found = list(_measured(use, diff, found)) or [PossibleEdit(use.call, ())]
-    yield from found
-
-
-def _measured(use: Use, diff: Row, inferred: list[Finding]) -> Iterator[Finding]:
-    """Prefer the diff that Claude Code took to what the command's text suggests."""
-    edits = [finding for finding in inferred if isinstance(finding, Edit)]
-    moved = tuple(f"{end}/" for e in edits if e.moved_from for end in (e.path, e.moved_from))
-    exact = set()
+def _measured(
+    call: ToolCall, diff: Row, inferred: list[Edit | PossibleEdit]
+) -> Iterator[Edit | PossibleEdit]:
+    """Prefer the diff that Claude Code took around a command to what its text suggests."""
+    inferred_edits = [finding for finding in inferred if isinstance(finding, Edit)]
+    # The diff shows a moved file as all new, so there the command's text is the better guide.
+    moves = [edit for edit in inferred_edits if edit.moved_from]
+    moved = tuple(f"{path}/" for edit in moves for path in (edit.path, edit.moved_from))
+    measured = set()
     for file in diff.get("files") or ():
-        path, hunks = absolute(file["filePath"], use.cwd), _hunks(file.get("hunks"))
+        path, hunks = absolute(file["filePath"], call.cwd), _patch_hunks(file.get("hunks"))
         if hunks and not f"{path}/".startswith(moved):
-            exact.add(path)
+            measured.add(path)
             if file.get("created"):
-                yield Edit(use.call, path, before="", after="".join(h.after for h in hunks))
+                yield Edit(call.identity, path, before="", after="".join(h.after for h in hunks))
             else:
-                yield Edit(use.call, path, hunks=hunks)
-    yield from (each for each in edits if each.path not in exact)
-    changed = [absolute(name, use.cwd) for name in diff.get("changedFiles") or ()]
-    told = exact.union(each.path for each in edits if not each.moved_from)
-    rest = [path for path in changed if path not in told]
+                yield Edit(call.identity, path, hunks=hunks)
+    yield from (edit for edit in inferred_edits if edit.path not in measured)
+    # The diff names every file that changed, unless there were too many, but has hunks for a few.
+    changed = [absolute(name, call.cwd) for name in diff.get("changedFiles") or ()]
     if diff.get("moreFiles") or not changed:
-        rest += [path for path in touch_of(use.call, inferred).paths if path not in told]
-    if rest:
-        yield PossibleEdit(use.call, tuple(dict.fromkeys(rest)))
+        changed += tools.doubt(call.identity, inferred).paths
+    explained = measured.union(edit.path for edit in inferred_edits if not edit.moved_from)
+    if unexplained := [path for path in dict.fromkeys(changed) if path not in explained]:
+        yield PossibleEdit(call.identity, tuple(unexplained))

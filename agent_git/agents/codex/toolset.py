@@ -1,31 +1,66 @@
-"""What Codex's tools wrote, from a call's arguments and its output."""
+"""What Codex's tools wrote. A call's result is either its report or the row with its output."""
 
 import json
 import re
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from agent_git.agents.shared.jsonl import Row
-from agent_git.agents.shared.tools import Use, shell_findings, touch_of
+from agent_git.agents.shared import tools
+from agent_git.agents.shared.reader import Outcome, Tool, ToolCall
 from agent_git.formats import patches
-from agent_git.formats.fields import absolute, prose, text
-from agent_git.model import Call, Edit, Finding, PossibleEdit
+from agent_git.formats.fields import Row, absolute, dig, prose, text
+from agent_git.model import Edit, PossibleEdit
 
-SCRIPT = "exec"  # JavaScript that calls the other tools
+SCRIPT = "exec"  # the tool that runs JavaScript, which calls the other tools
 SHELLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
-TOOLS = (SCRIPT, "apply_patch", *SHELLS)
+PATCH_REPORTS = ("FileChange", "patch_apply_end")
 
-_LITERAL = r"""(?s)"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?"""
-_NOT_RUN = r"(?s).{0,100}(?:verification failed|rejected|approval request failed)"
+_REFUSAL = r"(?s).{0,100}(?:verification failed|rejected|approval request failed)"
+_STRING_LITERAL = r"""(?s)"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?"""
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
-def arguments(given: object) -> object:
-    """Decode a function's arguments, which are JSON inside a string. A custom tool's are text."""
-    return json.loads(given) if isinstance(given, str) and given.startswith("{") else given
+def outcome(call: ToolCall) -> Outcome:
+    if _is_report(call) and call.tool not in SHELLS:
+        return _patch_report_outcome(call.result)
+    code, output = exit_code_and_output(call)
+    if call.tool == SCRIPT:
+        return "failed" if output.startswith("aborted") else "done"
+    if call.tool not in SHELLS:
+        if code == 0 or output.startswith("Success"):
+            return "done"
+        was_refused = re.match(_REFUSAL, output) or output.startswith("aborted")
+        return "failed" if was_refused else "uncertain"
+    if call.result.get("status") == "declined":
+        return "failed"
+    if code is not None:
+        return "done" if code == 0 else "nonzero exit"
+    if _is_report(call):
+        return "not logged"
+    if re.match(_REFUSAL, output):
+        return "failed"
+    return "not logged" if "Process running" in output[:200] else "uncertain"
+
+
+def exit_code_and_output(call: ToolCall) -> tuple[int | None, str]:
+    if _is_report(call):
+        return call.result.get("exit_code"), prose(call.result.get("aggregated_output"))
+    output = dig(call.result, "output")
+    output = prose(output.get("content") if isinstance(output, dict) else output)
+    with suppress(ValueError, LookupError, TypeError):  # older releases wrap it in JSON
+        wrapped = json.loads(output)
+        return int(wrapped["metadata"]["exit_code"]), text(wrapped["output"])
+    header, _, printed = output.partition("\nOutput:\n")
+    code = re.search(r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,10})", header)
+    return (int(code[1]), printed) if code else (None, output)
+
+
+def command_of(call: ToolCall) -> str:
+    return command_text(call.argument("cmd", "command"))
 
 
 def command_text(command: object) -> str:
+    """Turn a command that may be a list of words into the text that a shell would be given."""
     if not isinstance(command, list):
         return text(command)
     if len(command) == 3 and command[1] in ("-c", "-lc", "-Command"):
@@ -35,118 +70,77 @@ def command_text(command: object) -> str:
     return shlex.join(map(text, command))
 
 
-def command_of(use: Use) -> tuple[Use, str]:
-    """Return a shell call, moved to its own folder, and its command."""
-    given = arguments(use.args)
-    if not isinstance(given, dict):
-        raise TypeError("expected arguments")
-    folder = absolute(given.get("workdir") or given.get("working_directory") or ".", use.cwd)
-    return use._replace(cwd=folder), command_text(given.get("cmd") or given["command"])
-
-
-def digest(command: str) -> int:
-    return zlib.crc32(command.encode(errors="replace"))
-
-
-def intended(use: Use, succeeded: bool | None = True) -> Iterator[Finding]:
-    """Yield what a call asks for."""
-    if use.tool in SHELLS:
-        yield from shell_findings(*command_of(use), succeeded)
-    elif use.tool == SCRIPT:
-        for inner in _scripted(use):
-            yield from intended(inner)
-    else:
-        given = arguments(use.args)
-        patch = text(given["input"] if isinstance(given, dict) else given)
-        if use.tool not in TOOLS or " File: " not in patch:
-            raise ValueError("not a patch")
-        yield from patches.apply_patch(use.call, patch, absolute(use.cwd))
-
-
-def outcome(use: Use, output: object, reported: list[int]) -> Iterator[Finding]:
-    """Yield what a call did that no item or event has told. `reported` digests their commands."""
-    code, words = exit_code(output)
-    if use.tool == SCRIPT:
-        # A command that the sandbox stopped leaves no item, though it may have written.
-        silent = [
-            inner
-            for inner in _scripted(use)
-            if inner.tool in SHELLS
-            and digest(inner.args["cmd"]) not in reported
-            and not re.match(r"\s*apply_patch\b", inner.args["cmd"])
-            and not words.startswith("aborted")
-        ]
-        yield touch_of(use.call, (found for inner in silent for found in intended(inner)))
-    elif code is not None and (code == 0 or use.tool in SHELLS):
-        yield from intended(use._replace(result=words), code == 0)
-    elif use.tool not in SHELLS and words.startswith("Success"):
-        yield from intended(use)
-    elif re.match(_NOT_RUN, words) or (use.tool not in SHELLS and words.startswith("aborted")):
-        yield PossibleEdit(use.call, ())
-    elif "Process running" in words[:200]:
-        yield from intended(use, None)
-    else:
-        yield touch_of(use.call, intended(use))
-
-
-def exit_code(output: object) -> tuple[int | None, str]:
-    """Split a tool's output into its exit code, if it gives one, and what it printed."""
-    words = prose(output.get("content") if isinstance(output, dict) else output)
-    with suppress(ValueError, LookupError, TypeError):
-        wrapped = json.loads(words)
-        return int(wrapped["metadata"]["exit_code"]), text(wrapped["output"])
-    header, _, printed = words.partition("\nOutput:\n")
-    match = re.search(r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,10})", header)
-    return (int(match[1]), printed) if match else (None, words)
-
-
-def file_changes(call: Call, event: Row, cwd: str) -> Iterator[Finding]:
-    """Read a `FileChange` item or a `patch_apply_end` event."""
-    changes = {absolute(name, cwd): change for name, change in event["changes"].items()}
-    status = event.get("status", "completed" if event.get("success") else "failed")
-    if status != "completed" or event.get("success") is False:
-        # A patch can stop halfway, with its first files written.
-        refused = status in ("declined", "failed") and len(changes) == 1
-        yield PossibleEdit(call, () if refused else tuple(changes))
-        return
-    for path, change in changes.items():
-        if change["type"] == "add":  # perhaps over a file that was there
-            yield Edit(call, path, after=text(change["content"]))
-        elif change["type"] == "delete":
-            yield Edit(call, path, before=text(change.get("content") or "") or None, after="")
-        else:
-            edit = Edit(call, path, hunks=patches.unified_hunks(text(change["unified_diff"])))
-            if target := change.get("move_path"):
-                edit = edit._replace(path=absolute(target, cwd), moved_from=path)
-            yield edit
-
-
-def _scripted(use: Use) -> Iterator[Use]:
-    """Yield the patches and commands that a script spells out, whether or not it runs them."""
-    script = text(use.args)
-    found: list[Use] = []
-    for match in re.finditer(_LITERAL, script):
-        key = re.search(
-            r"""(cmd|workdir)["']?: *$""", script[max(0, match.start() - 20) : match.start()]
-        )
-        value = _unquote(match[0][1:-1])
+def calls_in_script(call: ToolCall) -> list[ToolCall]:
+    """List the patches and commands that a script spells out, whether or not it runs them."""
+    script, blank = text(call.arguments), call._replace(result=None)
+    found: list[ToolCall] = []
+    for literal in re.finditer(_STRING_LITERAL, script):
+        preceding = script[max(0, literal.start() - 20) : literal.start()]
+        key = re.search(r"""(cmd|workdir)["']?: *$""", preceding)
+        value = _unescape(literal[0][1:-1])
         if key and key[1] == "cmd" and value:
-            found.append(use._replace(tool=SHELLS[0], args={"cmd": value}))
+            found.append(blank._replace(tool="exec_command", arguments={"cmd": value}))
         elif key and found and found[-1].tool in SHELLS:
-            found[-1].args["workdir"] = value
+            found[-1].arguments["workdir"] = value
         elif re.search(r"\*\*\* \w+ File: ", value):
-            found.append(use._replace(tool="apply_patch", args="\n" + value))
-    yield from found
+            found.append(blank._replace(tool="apply_patch", arguments="\n" + value))
+    return found
 
 
-def _unquote(literal: str) -> str:
-    def meaning(escape: re.Match[str]) -> str:
-        code = escape[1]
-        return (
-            chr(int(code[1:], 16))
-            if code[1:]
-            else {"n": "\n", "t": "\t", "r": "\r"}.get(code, code)
-        )
+def _command(call: ToolCall) -> list[Edit | PossibleEdit]:
+    _, output = exit_code_and_output(call)
+    return tools.shell_findings(tools.in_own_folder(call), command_of(call), output)
 
-    units = re.sub(r"(?s)\\(u[0-9a-fA-F]{4}|.)", meaning, literal)
-    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+def _patch(call: ToolCall) -> Iterable[Edit | PossibleEdit]:
+    if _is_report(call):
+        return _reported_changes(call)
+    return tools.patch(call._replace(cwd=absolute(call.cwd)))
+
+
+TOOLS: dict[str, Tool] = {"apply_patch": _patch, **dict.fromkeys(SHELLS, _command)}
+
+
+def _is_report(call: ToolCall) -> bool:
+    return call.result is not None and not str(call.result.get("type")).endswith("_output")
+
+
+def _patch_report_outcome(report: Row) -> Outcome:
+    if report.get("type") not in PATCH_REPORTS:
+        return "unknown status"
+    status = report.get("status", "completed" if report.get("success") else "failed")
+    if status == "completed" and report.get("success") is not False:
+        return "done"
+    # A patch of several files can stop halfway, with the first ones written.
+    is_one_file = len(report["changes"]) == 1
+    return "failed" if status in ("declined", "failed") and is_one_file else "uncertain"
+
+
+def _reported_changes(call: ToolCall) -> Iterator[Edit | PossibleEdit]:
+    for name, change in call.result["changes"].items():
+        path = absolute(name, call.cwd)
+        if call.outcome != "done":
+            yield PossibleEdit(call.identity, (path,))
+        elif change["type"] == "add":  # perhaps over a file that was there
+            yield Edit(call.identity, path, after=text(change["content"]))
+        elif change["type"] == "delete":
+            before = text(change["content"]) if change.get("content") else None
+            yield Edit(call.identity, path, before, after="")
+        else:
+            hunks = patches.unified_hunks(text(change["unified_diff"]))
+            if target := change.get("move_path"):
+                yield Edit(call.identity, absolute(target, call.cwd), hunks=hunks, moved_from=path)
+            else:
+                yield Edit(call.identity, path, hunks=hunks)
+
+
+def _unescape(literal: str) -> str:
+    """Read the inside of a JavaScript string."""
+
+    def character(escape: re.Match[str]) -> str:
+        if escape["unit"]:
+            return chr(int(escape["unit"], 16))
+        return _ESCAPES.get(escape["letter"], escape["letter"])
+
+    units = re.sub(r"(?s)\\(?:u(?P<unit>[0-9a-fA-F]{4})|(?P<letter>.))", character, literal)
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins the pairs

@@ -1,40 +1,47 @@
-"""Rebuild a VS Code chat session from its file: one object, or a list of changes to one."""
+"""Rebuilds a VS Code chat from its file, which is one object or a list of changes to one."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
 from agent_git.agents.shared import jsonl
-from agent_git.agents.shared.jsonl import MAX_ROW_BYTES, Row
-from agent_git.formats.fields import UNREADABLE
+from agent_git.agents.shared.jsonl import MAX_ROW_BYTES
+from agent_git.formats.fields import UNREADABLE, Row, list_at
 from agent_git.model import Finding, Skip
 
-_WHOLE, _SET, _PUSH, _DELETE = range(4)
+_WHOLE, _SET, _PUSH, _DELETE = range(4)  # the kinds of change
 
 
 def load(log: str) -> tuple[Row, list[Finding]]:
-    """Return a session's state, and a Skip for each part that could not be read."""
+    """Return a chat, and a Skip for each part of it that could not be read."""
     if log.endswith(".json"):
         try:
             with open(log, "rb") as file:
                 return dict(json.loads(file.read(MAX_ROW_BYTES))), []
         except (OSError, *UNREADABLE):
             return {}, [Skip(f"a chat that is not a JSON object under {MAX_ROW_BYTES >> 20} MiB")]
-    state: Row = {}
-    skips = list(jsonl.findings(log, {}, lambda change: _apply(state, change)))
-    return state, skips
+    chat: Row = {}
+    skips = list(jsonl.Log(log, {}).findings(lambda change: _apply(chat, change)))
+    return chat, skips
 
 
-def _apply(state: Row, change: Row) -> Iterator[Finding]:
+def response_parts(request: Row, kind: str | None) -> list[Row]:
+    """Pick the parts of one kind from a request's response. Plain text has no kind."""
+    parts = list_at(request, "response")
+    return [part for part in parts if isinstance(part, dict) and part.get("kind") == kind]
+
+
+def _apply(chat: Row, change: Row) -> Iterator[Skip]:
+    """In a change, `k` is the path of keys to a member, `v` its value, and `i` a length."""
     if change["kind"] == _WHOLE:
         whole = dict(change["v"])
-        state.clear()
-        state.update(whole)
+        chat.clear()
+        chat.update(whole)
         return
-    *route, key = change["k"]
-    parent: Any = state
-    for step in route:
-        parent = parent[step]
+    *outer_keys, key = change["k"]
+    parent: Any = chat
+    for outer_key in outer_keys:
+        parent = parent[outer_key]
     if change["kind"] == _SET:
         parent[key] = change.get("v")
     elif change["kind"] == _PUSH:

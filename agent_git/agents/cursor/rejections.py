@@ -1,12 +1,10 @@
-"""Tell from what follows an edit that it was not made, since a transcript holds no results."""
+"""Tells from what follows an edit that it was not made, since a transcript holds no results."""
 
 import re
-from collections.abc import Iterator
 
-from agent_git.agents.protocol import Bookmark
-from agent_git.model import Call, Edit, PossibleEdit
+from agent_git.model import Edit, PossibleEdit
 
-_REMEMBERED = 200
+_MAX_RECENT_EDITS = 200
 _UNDONE = "rejected|declined|denied|discarded|reverted|undid|undone|cancell?ed"
 _EDIT = r"(?:edit|change|patch|write|replacement)s?"
 _REJECTION = (
@@ -17,41 +15,58 @@ _REJECTION = (
 )
 
 
+class _RecentEdit:
+    def __init__(self, edit: Edit, removed: list[str]) -> None:
+        self.call, self.path = edit.call, edit.path
+        self.removed = removed  # texts that it replaced, and that nothing has written since
+        self.is_since_prompt = True
+        self.is_in_latest_step = True  # a step is one row's calls
+
+
 class Rejections:
-    """Keeps recent edits in a cursor, and retracts those that later rows cast doubt on."""
+    """Follows a conversation. Each `after_` method returns the edits that it retracts."""
 
-    def __init__(self, state: Bookmark) -> None:
-        self.recent: list[Bookmark] = state.setdefault("recent", [])
+    def __init__(self) -> None:
+        self._recent: list[_RecentEdit] = []
 
-    def after_words(self, role: object, said: str) -> Iterator[PossibleEdit]:
-        """A person speaks of the agent's whole turn, and the agent of its latest step."""
-        rejected = re.search(_REJECTION, said)
-        for made in list(self.recent):
-            if rejected and made["in_turn" if role == "user" else "in_step"]:
-                yield self._retract(made)
-            made["in_turn"] &= role != "user"
-            made["in_step"] &= role != "user"
+    def after_prompt(self, words: str) -> list[PossibleEdit]:
+        """A person who rejects something means all that the agent did since the last prompt."""
+        retractions = self._retract_if_rejected(
+            words, [edit for edit in self._recent if edit.is_since_prompt]
+        )
+        for edit in self._recent:
+            edit.is_since_prompt = edit.is_in_latest_step = False
+        return retractions
 
-    def next_step(self) -> None:
-        for made in self.recent:
-            made["in_step"] = False
+    def after_reply(self, words: str) -> list[PossibleEdit]:
+        """An agent that tells of a failure means its latest step."""
+        return self._retract_if_rejected(
+            words, [edit for edit in self._recent if edit.is_in_latest_step]
+        )
 
-    def after_edit(self, edit: Edit) -> Iterator[PossibleEdit]:
+    def begin_step(self) -> None:
+        for edit in self._recent:
+            edit.is_in_latest_step = False
+
+    def after_edit(self, edit: Edit) -> list[PossibleEdit]:
         """An agent looks for the same text again only if its replacement did not happen."""
         sought = [hunk.before for hunk in edit.hunks if hunk.before]
         written = [edit.after or "", *(hunk.after for hunk in edit.hunks)]
-        made = {"call": list(edit.call), "path": edit.path, "in_turn": True, "in_step": True}
-        for earlier in [each for each in self.recent if each["path"] == edit.path]:
-            if set(sought).intersection(earlier["removed"]):
-                yield self._retract(earlier)
-            earlier["removed"] = _absent(earlier["removed"], written)
-        self.recent.append({**made, "removed": _absent(sought, written)})
-        del self.recent[:-_REMEMBERED]
+        same_file = [earlier for earlier in self._recent if earlier.path == edit.path]
+        retractions = self._retract([e for e in same_file if set(sought).intersection(e.removed)])
+        for earlier in same_file:
+            earlier.removed = _not_in(earlier.removed, written)
+        self._recent.append(_RecentEdit(edit, _not_in(sought, written)))
+        del self._recent[:-_MAX_RECENT_EDITS]
+        return retractions
 
-    def _retract(self, made: Bookmark) -> PossibleEdit:
-        self.recent.remove(made)
-        return PossibleEdit(Call(*made["call"]), (made["path"],), retracts=True)
+    def _retract_if_rejected(self, words: str, edits: list[_RecentEdit]) -> list[PossibleEdit]:
+        return self._retract(edits) if edits and re.search(_REJECTION, words) else []
+
+    def _retract(self, edits: list[_RecentEdit]) -> list[PossibleEdit]:
+        self._recent = [edit for edit in self._recent if edit not in edits]
+        return [PossibleEdit(edit.call, (edit.path,), retracts=True) for edit in edits]
 
 
-def _absent(texts: list[str], written: list[str]) -> list[str]:
+def _not_in(texts: list[str], written: list[str]) -> list[str]:
     return [text for text in texts if not any(text in each for each in written)]

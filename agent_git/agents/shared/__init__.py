@@ -1,1 +1,1 @@
-"""What the agents' readers have in common: file formats, tools and patches."""
+"""What the agents' readers have in common. Start with `reader`, then `driver`."""

@@ -1,12 +1,4 @@
-"""Read logs that hold one JSON object per line, a little at a time.
-
-    def read(log, cursor, scope):
-        if jsonl.concerns(log, cursor, scope):
-            yield from jsonl.findings(log, cursor, parse, wanted)
-
-A source keeps its own state in the same cursor, under any key but `jsonl`. The whole cursor is
-emptied when the file turns out to have been rewritten.
-"""
+"""Reads logs that hold one JSON object per line, a little at a time."""
 
 import io
 import json
@@ -17,141 +9,162 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 
 from agent_git.agents.protocol import Bookmark, Scope
-from agent_git.agents.shared.mentions import Mentions
-from agent_git.formats.fields import UNREADABLE, storable
-from agent_git.model import Finding, Message, Skip
+from agent_git.formats.fields import UNREADABLE, Row, storable
+from agent_git.model import Finding, Skip
 
-Row = dict[str, Any]
-Filter = Callable[[bytes], object]
+Parse = Callable[[Row], Iterable[Finding]]
+Skim = Callable[[bytes], Iterable[Finding] | None]  # None: the row has to be decoded and parsed
 
 MAX_ROW_BYTES = 64 << 20  # longer rows are skipped and counted
 NOT_AN_OBJECT = "a row that is not a JSON object"
-_BLOCK = 1 << 18
-_SAMPLE = 1024
-_BULK = 8 << 20  # from here on, a faster parser repays the time that importing it takes
-_decoded = 0
-_BOM = b"\xef\xbb\xbf"
+UNREADABLE_ROW = "a row with a missing or mistyped field"
+BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
+_BLOCK_BYTES = 1 << 18
+_SAMPLE_BYTES = 1024
 
 
-def concerns(log: str, cursor: Bookmark, scope: Scope) -> bool:
-    """Say whether a log is worth parsing: it ran in or above a worktree, or mentions one.
+class Log:
+    """A log, and how far it has been read.
 
-    Only bytes not seen before are searched. Parsing then starts from the first row.
+    That is kept in the bookmark, under the key `position`. If the file turns out to have been
+    rewritten, the whole bookmark is emptied, with whatever else its owner kept there.
     """
-    try:
-        place = resume(log, cursor)
-        if place.get("relevant"):
-            return True
+
+    def __init__(self, path: str, bookmark: Bookmark) -> None:
+        self.path = path
+        if self._was_rewritten(bookmark.get("position", {}).get("fingerprint")):
+            bookmark.clear()
+        self._position: dict[str, Any] = bookmark.setdefault("position", {"offset": 0, "rows": 0})
+
+    @property
+    def offset(self) -> int:
+        """Where the next row starts or, while a row is being parsed, where that one does."""
+        return int(self._position["offset"])
+
+    def rewind(self) -> None:
+        self._position.update(offset=0, rows=0)
+
+    def concerns(self, scope: Scope) -> bool:
+        """Say whether the log is worth parsing: it ran in or above a worktree, or mentions one."""
+        if not self._position.get("concerns us"):
+            # Agents move and delete their logs at any moment.
+            with suppress(*_read_errors(self.path)):
+                self._position["concerns us"] = self._search(scope)
+        return bool(self._position.get("concerns us"))
+
+    def findings(self, parse: Parse, skim: Skim | None = None) -> Iterator[Finding]:
+        """Give each new row to `skim`, and then if need be to `parse`. A bad row is a Skip."""
+        position = self._position
+        try:
+            with _open(self.path, position["offset"]) as file:
+                for line, size in _lines(file):
+                    number = position["rows"] + 1
+                    is_ended = line is None or line.endswith(b"\n")
+                    if line is None:
+                        yield Skip(f"a row of more than {MAX_ROW_BYTES >> 20} MiB", number)
+                    elif not is_ended and decode(line) is None:
+                        break  # the agent is still writing it
+                    elif found := _skim_or_parse(line, parse, skim):
+                        yield from _numbered(found, number)
+                    position["offset"] += size
+                    if is_ended:
+                        position["rows"] = number
+            self._take_fingerprint(position["offset"])
+        except FileNotFoundError:
+            return
+        except _read_errors(self.path):
+            yield Skip("the file could not be read")
+
+    def _search(self, scope: Scope) -> bool:
+        """Look for a mention of a worktree in the bytes that have not been searched before."""
+        from agent_git.agents.shared.mentions import Mentions  # not needed once one is found
+
         roots = zlib.crc32(ascii(sorted(scope.roots)).encode())
-        if place.get("roots") != roots:
-            place.update(roots=roots, offset=0)
-        mentions = Mentions(scope, place.get("cwd"))
-        with _open(log, place["offset"]) as file:
-            while block := file.read(_BLOCK):
+        search = self._position.get("search")
+        if not search or search["roots"] != roots:
+            search = {"roots": roots, "offset": 0, "cwd": None}
+        offset, mentions = search["offset"], Mentions(scope, search["cwd"])
+        with _open(self.path, offset) as file:
+            # The first few rows settle it for most logs that concern us.
+            size = _SAMPLE_BYTES
+            while block := file.read(size):
+                size = _BLOCK_BYTES
                 block += file.readline(MAX_ROW_BYTES)
                 if mentions.found_in(block):
-                    cursor["jsonl"] = {"offset": 0, "rows": 0, "relevant": True}
                     return True
-                place["offset"] += block.rfind(b"\n") + 1
-        place["cwd"] = mentions.cwd
-        _remember(log, place)
-    except _read_errors(log):
-        pass  # agents move and delete their logs at any moment
-    return False
+                offset += block.rfind(b"\n") + 1
+        self._position["search"] = {"roots": roots, "offset": offset, "cwd": mentions.cwd}
+        self._take_fingerprint(offset)
+        return False
 
+    def _take_fingerprint(self, end: int) -> None:
+        """Note enough about the first `end` bytes to tell later whether they have changed."""
+        status = os.stat(self.path)
+        size = status.st_size if _is_compressed(self.path) else end
+        self._position["fingerprint"] = [size, status.st_mtime_ns, _sample(self.path, size)]
 
-def findings(
-    log: str,
-    cursor: Bookmark,
-    parse: Callable[[Row], Iterable[Finding]],
-    wanted: Filter | None = None,
-) -> Iterator[Finding]:
-    """Give `parse` each new row whose bytes pass `wanted`. A row that it cannot read is a Skip."""
-    try:
-        place = resume(log, cursor)
-        with _open(log, place["offset"]) as file:
-            for line, size in _lines(file):
-                number = place["rows"] + 1
-                if line is None:
-                    yield Skip(f"a row of more than {MAX_ROW_BYTES >> 20} MiB", number)
-                elif not line.endswith(b"\n") and _decode(line) is None:
-                    break  # still being written
-                elif not line.endswith((b"}\n", b"}\r\n")) or wanted is None or wanted(line):
-                    yield from _parse(line, number, parse)
-                place["offset"] += size
-                place["rows"] += line is None or line.endswith(b"\n")
-        _remember(log, place)
-    except FileNotFoundError:
-        return
-    except _read_errors(log):
-        yield Skip("the file could not be read")
-
-
-def offset(cursor: Bookmark) -> int:
-    """Say where the row being parsed starts, so that `row_at` can fetch it in a later run."""
-    return int(cursor["jsonl"]["offset"])
-
-
-def row_at(log: str, start: int) -> Row:
-    with _open(log, start) as file:
-        return _decode(file.readline(MAX_ROW_BYTES)) or {}
-
-
-def rows(log: str, wanted: Filter | None = None) -> Iterator[Row]:
-    """Yield every readable row, from the first."""
-    try:
-        with _open(log, 0) as file:
-            for line, _ in _lines(file):
-                if line and (wanted is None or wanted(line)) and (row := _decode(line)):
-                    yield row
-    except _read_errors(log):
-        return
-
-
-def messages(
-    log: str, parse: Callable[[Row], Iterable[Message]], wanted: Filter | None = None
-) -> Iterator[Message]:
-    """Yield the turns that `parse` finds, passing over rows that it cannot read."""
-    for row in rows(log, wanted):
+    def _was_rewritten(self, fingerprint: list[int] | None) -> bool:
+        if fingerprint is None:
+            return False
+        size, modified, sample = fingerprint
         try:
-            for message in parse(row):
-                yield message._replace(text=message.text.encode(errors="replace").decode())
-        except UNREADABLE:
-            continue
+            status = os.stat(self.path)
+            if (status.st_size, status.st_mtime_ns) == (size, modified):
+                return False
+            has_grown = status.st_size > size and not _is_compressed(self.path)
+            return not has_grown or _sample(self.path, size) != sample
+        except OSError:
+            return False
 
 
-def _parse(
-    line: bytes, number: int, parse: Callable[[Row], Iterable[Finding]]
-) -> Iterator[Finding]:
-    row = _decode(line)
-    if row is None:
-        if line.strip():
-            yield Skip(NOT_AN_OBJECT, number)
-        if not (row := _salvage(line)):
-            return
+def rows(log: str, wanted: Callable[[bytes], bool] | None = None) -> Iterator[Row]:
+    """Yield every readable row from the first, or only those whose bytes are `wanted`."""
+    with suppress(*_read_errors(log)), _open(log, 0) as file:
+        for line, _ in _lines(file):
+            if line and (wanted is None or wanted(line)) and (row := decode(line)):
+                yield row
+
+
+def row_at(log: str, offset: int) -> Row:
+    with _open(log, offset) as file:
+        line = file.readline(MAX_ROW_BYTES)
+    return decode(line) or _salvage(line) or {}
+
+
+def decode(line: bytes) -> Row | None:
     try:
-        for finding in parse(row):
-            if isinstance(finding, Skip):
-                yield Skip(finding.reason, number)
-            else:
-                yield from storable(finding, number)
-    except UNREADABLE:
-        yield Skip("a row with a missing or mistyped field", number)
-
-
-def _decode(line: bytes) -> Row | None:
-    global _decoded
-    _decoded += len(line)
-    if _decoded > _BULK:
-        import msgspec
-
-        with suppress(ValueError, RecursionError):  # it is stricter, as about lone surrogates
-            return row if isinstance(row := msgspec.json.decode(line), dict) else None
-    try:
-        row = json.loads(line.removeprefix(_BOM).decode())
+        row = json.loads(line.removeprefix(BYTE_ORDER_MARK).decode())
     except (ValueError, RecursionError):
         return None
     return row if isinstance(row, dict) else None
+
+
+def _skim_or_parse(line: bytes, parse: Parse, skim: Skim | None) -> Iterable[Finding]:
+    found = skim(line) if skim else None
+    # A damaged row is decoded whatever it holds, so that it is counted.
+    if found is None or not line.endswith((b"}\n", b"}\r\n")):
+        return _parse(line, parse)
+    return found
+
+
+def _numbered(found: Iterable[Finding], number: int) -> Iterator[Finding]:
+    """Run a row's generator of findings, and give each Skip the row's number."""
+    try:
+        for finding in found:
+            for each in storable(finding):
+                yield Skip(each.reason, number) if isinstance(each, Skip) else each
+    except UNREADABLE:
+        yield Skip(UNREADABLE_ROW, number)
+
+
+def _parse(line: bytes, parse: Parse) -> Iterator[Finding]:
+    row = decode(line)
+    if row is None and line.strip():
+        yield Skip(NOT_AN_OBJECT)
+        row = _salvage(line)
+    if row is not None:
+        yield from parse(row)
 
 
 def _salvage(line: bytes) -> Row | None:
@@ -162,7 +175,7 @@ def _salvage(line: bytes) -> Row | None:
             row = json.loads(text)
         except json.JSONDecodeError as error:
             row = json.loads(text[text.rindex('{"', 0, error.pos + 2) :])
-        return row if isinstance(row, dict) else None
+        return row if isinstance(row, dict) and row else None
     return None
 
 
@@ -173,54 +186,37 @@ def _lines(file: BinaryIO) -> Iterator[tuple[bytes | None, int]]:
         if size < MAX_ROW_BYTES or line.endswith(b"\n"):
             yield line, size
             continue
-        while not line.endswith(b"\n") and (line := file.readline(_BLOCK)):
+        while not line.endswith(b"\n") and (line := file.readline(_BLOCK_BYTES)):
             size += len(line)
         yield None, size
 
 
-def resume(log: str, cursor: Bookmark) -> dict[str, Any]:
-    """Return our place in the log, which is its start unless the file has only grown."""
-    place: dict[str, Any] = cursor.setdefault("jsonl", {"offset": 0, "rows": 0})
-    if place["offset"] and "seen" in place:
-        size, changed, sample = place["seen"]
-        now = os.stat(log)
-        if (now.st_size, now.st_mtime_ns) != (size, changed) and (
-            now.st_size <= size or log.endswith(".zst") or _sample(log, size) != sample
-        ):
-            cursor.clear()
-            return resume(log, cursor)
-    return place
-
-
-def _remember(log: str, place: dict[str, Any]) -> None:
-    now = os.stat(log)
-    # Bytes that arrived after the last row read must count as growth next time.
-    size = now.st_size if log.endswith(".zst") else place["offset"]
-    place["seen"] = [size, now.st_mtime_ns, _sample(log, size)]
-
-
 def _sample(log: str, end: int) -> int:
-    """Checksum both ends of what has been read."""
+    """Checksum both ends of a file's first `end` bytes."""
     with open(log, "rb", buffering=0) as file:
-        head = file.read(min(end, _SAMPLE))
-        file.seek(max(0, end - _SAMPLE))
-        return zlib.crc32(head + file.read(min(end, _SAMPLE)))
+        head = file.read(min(end, _SAMPLE_BYTES))
+        file.seek(max(0, end - _SAMPLE_BYTES))
+        return zlib.crc32(head + file.read(min(end, _SAMPLE_BYTES)))
 
 
-def _open(log: str, start: int) -> BinaryIO:
+def _is_compressed(log: str) -> bool:
+    return log.endswith(".zst")
+
+
+def _open(log: str, offset: int) -> BinaryIO:
     if not os.path.isfile(log):  # opening a pipe would wait for ever
         raise FileNotFoundError(log)
     raw: Any = io.FileIO(log)
-    if log.endswith(".zst"):
+    if _is_compressed(log):
         import zstandard
 
         raw = zstandard.ZstdDecompressor().stream_reader(raw, read_across_frames=True)
-    raw.seek(start)
-    return io.BufferedReader(raw, _BLOCK)
+    raw.seek(offset)
+    return io.BufferedReader(raw, _BLOCK_BYTES)
 
 
 def _read_errors(log: str) -> tuple[type[Exception], ...]:
-    if not log.endswith(".zst"):
+    if not _is_compressed(log):
         return (OSError,)
     import zstandard
 
