@@ -110,11 +110,6 @@ class Edits(Tables):
     def add(self, edit: NewEdit) -> bool:
         """Store an edit, and say whether it is new or is now known in more detail."""
         call, path = edit.call, os.fsencode(edit.path)
-        other = "SELECT 1 FROM edits WHERE call = ? AND agent = ? AND path = ?"
-        other += " AND conversation != ? AND time != ?"
-        values = call.id, call.agent, path, call.conversation, call.time
-        if len(call.id) < 16 and self._db.has(other, *values):
-            call = call._replace(id=f"{call.id}@{call.conversation}")
         lines = None if edit.earlier_lines is None else array("I", edit.earlier_lines).tobytes()
         self._db.change(
             "INSERT INTO earlier_files VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
