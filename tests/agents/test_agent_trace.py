@@ -9,6 +9,7 @@ from agent_git.agents import registry
 from agent_git.agents.protocol import Scope
 from agent_git.formats.agent_trace.records import SOMEWHERE
 from agent_git.model import HUMAN, UNKNOWN, Skip, Span, Trace, Verdict
+from tests.scratch import function
 
 agent_trace = registry.load("agent-trace")
 
@@ -119,6 +120,35 @@ def test_tool_then_related_name_the_agent(repo):
     for tool, agent in [("Claude Code", "claude-code"), ("dev@example.com", "pi"), ("", "pi")]:
         (trace,) = read(repo, record(conversation=related, tool={"name": tool}))
         assert trace.spans[0].verdict == Verdict("ai", agent, "anthropic/opus", "5")
+
+
+@pytest.mark.parametrize("kind", ["session", "conversation", None])
+@pytest.mark.parametrize(
+    ("url", "conversation"),
+    [
+        ("https://agent.example.com", "https://agent.example.com"),
+        ("https://agent.example.com/", "https://agent.example.com/"),
+        ("https://agent.internal", None),
+    ],
+)
+def test_a_related_url_without_a_path_names_the_conversation(repo, kind, url, conversation):
+    (trace,) = read(repo, record(conversation={"related": [{"type": kind, "url": url}]}))
+    assert trace.spans[0].verdict == VERDICT._replace(conversation=conversation, url=conversation)
+
+
+def test_such_a_conversation_reaches_the_note(quiet_repo):
+    quiet_repo.write("src/a.py", function("a", 4))
+    revision = {"type": "git", "revision": quiet_repo.commit()}
+    related = [{"type": "session", "url": "https://agent.example.com"}]
+    content = record(conversation={"related": related}, vcs=revision)
+    save(quiet_repo.path / ".agent-trace/t.json", content)
+    line = quiet_repo.json("blame", "src/a.py")["lines"][1]
+    assert (line["kind"], line["conversation"]) == ("ai", "https://agent.example.com")
+
+
+def test_a_related_page_of_another_type_does_not(repo):
+    related = [{"type": "issue", "url": "https://example.com/issues/7"}]
+    assert read(repo, record(conversation={"related": related}))[0].spans[0].verdict == VERDICT
 
 
 def test_a_range_overrides_its_conversation(repo):

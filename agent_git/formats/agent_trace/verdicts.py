@@ -75,16 +75,20 @@ def conversation_verdict(conversation: Fields, tool: str) -> Verdict:
         for entry in related
         if first_text(entry, "type").lower() == "session"
     ]
+    # A link of another type leads to something such as an issue, unless it is a whole site.
+    sites = [link for link in links if not _has_path(link)]
     # In each of these lists, the first that is not None counts.
     agents = [publishable_agent(tool), _agent_by_host(url), *map(_agent_in_urn, [url, *links])]
-    names = [*map(_last_segment, [url, *sessions]), *filter(_is_public, [url, *sessions])]
+    names = [*map(_last_segment, [url, *sessions]), *filter(_is_public, [url, *sessions, *sites])]
+    name = next(filter(None, names), None)
     kind, model = _contributor(conversation)
     return Verdict(
         kind or "unknown",
         agent=next(filter(None, agents), UNNAMED_AGENT),
         model=model,
-        conversation=next(filter(None, names), None),
-        url=url if _is_public(url) else None,
+        conversation=name,
+        # A note takes a URL for a conversation's name only if it is the link as well.
+        url=next(filter(_is_public, [url, name or ""]), None),
     )
 
 
@@ -117,6 +121,11 @@ def _split(url: str) -> tuple[str, str, str]:
         return parts.scheme, parts.hostname or "", parts.path
     except ValueError:
         return "", "", ""
+
+
+def _has_path(url: str) -> bool:
+    _, _, path = _split(url)
+    return path not in ("", "/")
 
 
 def _agent_by_host(url: str) -> str | None:
