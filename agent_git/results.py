@@ -4,23 +4,13 @@ import json
 import time
 from collections.abc import Mapping, Sequence
 from functools import cache
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, TypedDict, dataclass_transform
+from typing import TypedDict
 
-from agent_git.model import KINDS, Kind, Verdict
-
-if TYPE_CHECKING:  # a namespace would make any attribute pass the type checker
-    _Namespace = object
-else:
-    _Namespace = SimpleNamespace
+from agent_git.model import KINDS, Kind, Struct, Verdict
 
 
-@dataclass_transform(kw_only_default=True)
-class Result(_Namespace):
-    """Like a dataclass, whose import would add a quarter to the time of a blame.
-
-    An attribute named `details` holds what only our text views need, and is not part of the API.
-    """
+class Result(Struct):
+    """An attribute named `details` holds what only our views need, and is not part of the API."""
 
 
 class Answer(Result):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import driver, mentions, tools, whole_files
 from agent_git.agents.shared.reader import FileView, LogItem, Outcome, Reader, Tool, ToolCall
+from agent_git.findings import Finding, Message, PossibleEdit, Skip
 from agent_git.formats.fields import (
     UNREADABLE,
     Row,
@@ -19,7 +20,6 @@ from agent_git.formats.fields import (
     timestamp,
     total,
 )
-from agent_git.model import Finding, Message, PossibleEdit, Skip
 
 _INPUT_TOKENS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 _OUTCOMES: dict[str, Outcome] = {

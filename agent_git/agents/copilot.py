@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import driver, jsonl, tools
 from agent_git.agents.shared.reader import LogItem, Outcome, Reader, Tool, ToolCall
+from agent_git.findings import Edit, Finding, Hunk, Message, PossibleEdit
 from agent_git.formats import patches
 from agent_git.formats.fields import (
     Row,
@@ -21,7 +22,6 @@ from agent_git.formats.fields import (
     timestamp,
     total,
 )
-from agent_git.model import Edit, Finding, Hunk, Message, PossibleEdit
 
 
 def read(log: str, bookmark: Bookmark, scope: Scope) -> Iterator[Finding]:

@@ -3,11 +3,13 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from types import SimpleNamespace
-from typing import Any, Literal, dataclass_transform
+from typing import TYPE_CHECKING, Any, Literal
 
 from agent_git.agents.protocol import Bookmark, Scope
-from agent_git.model import Finding, Message
+from agent_git.model import Struct
+
+if TYPE_CHECKING:
+    from agent_git.findings import Finding, Message
 
 _MACOS = "~/Library/Application Support"
 _PLATFORM_FOLDERS = {
@@ -18,11 +20,6 @@ _PLATFORM_FOLDERS = {
 
 Phase = Literal["before", "after", "end"]  # of a tool, of a tool, of a conversation
 Lister = Callable[[list[str], Scope], Iterable[str]]  # finds the logs in a source's folders
-
-
-@dataclass_transform(kw_only_default=True)
-class Struct(SimpleNamespace):
-    """A base for typed fields. Unlike a dataclass or a named tuple, it costs nothing to import."""
 
 
 class Source(Struct):
@@ -57,7 +54,7 @@ class Source(Struct):
         """List the files that may hold evidence, opening none. This runs at every commit."""
         yield from self.lister(self.folders(), scope)
 
-    def read(self, log: str, bookmark: Bookmark, scope: Scope) -> Iterator[Finding]:
+    def read(self, log: str, bookmark: Bookmark, scope: Scope) -> "Iterator[Finding]":
         """Yield what is new in a log that has changed, and move `bookmark` on in place.
 
         The bookmark starts empty. Repeating a finding is harmless, as is an edit outside `scope`.
@@ -65,7 +62,7 @@ class Source(Struct):
         """
         yield from self._import_reader().read(log, bookmark, scope)
 
-    def messages(self, log: str, conversation: str) -> Iterator[Message]:
+    def messages(self, log: str, conversation: str) -> "Iterator[Message]":
         """Yield a conversation's transcript, in order."""
         yield from self._import_reader().messages(log, conversation)
 

@@ -8,6 +8,7 @@ from agent_git.agents.listing import gemini_start_folders
 from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import driver, jsonl, tools, whole_files
 from agent_git.agents.shared.reader import LogItem, Outcome, Reader, Tool, ToolCall
+from agent_git.findings import Edit, Finding, Message, PossibleEdit, Skip
 from agent_git.formats.fields import (
     UNREADABLE,
     Row,
@@ -22,7 +23,6 @@ from agent_git.formats.fields import (
     timestamp,
     total,
 )
-from agent_git.model import Edit, Finding, Message, PossibleEdit, Skip
 
 _SHELL = "run_shell_command"
 _OUTCOMES: dict[str, Outcome] = {

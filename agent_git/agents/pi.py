@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import driver, jsonl, tools
 from agent_git.agents.shared.reader import FileView, LogItem, Outcome, Reader, Tool, ToolCall
+from agent_git.findings import Edit, Finding, Hunk, Message
 from agent_git.formats.fields import (
     Row,
     absolute,
@@ -18,7 +19,6 @@ from agent_git.formats.fields import (
     timestamp,
     total,
 )
-from agent_git.model import Edit, Finding, Hunk, Message
 
 
 def read(log: str, bookmark: Bookmark, scope: Scope) -> Iterator[Finding]:

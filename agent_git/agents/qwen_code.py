@@ -6,6 +6,7 @@ from agent_git.agents import gemini_cli
 from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import driver, jsonl
 from agent_git.agents.shared.reader import LogItem, Outcome, Reader, ToolCall
+from agent_git.findings import Finding, Message
 from agent_git.formats.fields import (
     Row,
     absolute,
@@ -17,7 +18,6 @@ from agent_git.formats.fields import (
     timestamp,
     total,
 )
-from agent_git.model import Finding, Message
 
 
 def read(log: str, bookmark: Bookmark, scope: Scope) -> Iterator[Finding]:

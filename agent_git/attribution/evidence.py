@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from agent_git.model import Replacement, Verdict
+from agent_git.findings import Replacement
+from agent_git.model import Verdict
 
 
 class Evidence:

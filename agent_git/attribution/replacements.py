@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from agent_git.attribution.limits import CONTEXT
-from agent_git.model import Edit, EditText, Hunk, Replacement
+from agent_git.findings import Edit, EditText, Hunk, Replacement
 from agent_git.text.align import Run, align
 from agent_git.text.keys import keys
 from agent_git.text.lines import join_lines, split_lines, with_lf

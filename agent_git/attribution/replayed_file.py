@@ -7,7 +7,8 @@ from typing import NamedTuple
 from agent_git.attribution.evidence import Passage, WrittenLine
 from agent_git.attribution.limits import SEARCHES
 from agent_git.attribution.replacements import changed_parts, with_context
-from agent_git.model import Replacement, Verdict
+from agent_git.findings import Replacement
+from agent_git.model import Verdict
 from agent_git.text.align import Run, align, extend
 from agent_git.text.keys import SHORT, file_keys, keys, text_keys
 from agent_git.text.lines import join_lines, split_lines, with_lf

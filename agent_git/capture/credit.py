@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 from agent_git.capture.payloads import Payload
 from agent_git.capture.snapshots import ChangedFile
+from agent_git.findings import Edit, PossibleEdit
 from agent_git.formats import shell
 from agent_git.formats.shell.programs import program, unwrap
 from agent_git.formats.shell.syntax import parse
 from agent_git.git.paths import matches
-from agent_git.model import Edit, PossibleEdit
 
 # These write only where the command says. Any other change is git's doing or a person's.
 _PREDICTABLE_PROGRAMS = """

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from agent_git.agents import captures
 from agent_git.capture.payloads import Payload
+from agent_git.findings import Edit, Hunk, PossibleEdit
 from agent_git.formats.fields import Row, absolute, dig, without_slash_before_drive
 from agent_git.git.worktrees import worktree_of
-from agent_git.model import Edit, Hunk, PossibleEdit
 
 
 def capture(payload: Payload) -> None:

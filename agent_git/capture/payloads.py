@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 
 from agent_git.agents import registry
+from agent_git.findings import Call, logged_id
 from agent_git.formats.fields import (
     UNREADABLE,
     Row,
@@ -16,7 +17,6 @@ from agent_git.formats.fields import (
     text,
     without_slash_before_drive,
 )
-from agent_git.model import Call, logged_id
 
 _SHELL_TOOLS = ("bash", "powershell", "shell", "run_shell_command", "run_in_terminal")
 _TAIL_BYTES = 1 << 18  # of a log, in which the current call is looked for

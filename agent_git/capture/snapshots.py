@@ -4,8 +4,8 @@ import os
 import re
 from typing import TypedDict
 
-from agent_git.agents.description import Struct
 from agent_git.git.process import run
+from agent_git.model import Struct
 
 _MAX_FILE_BYTES = 1 << 20
 _MAX_TOTAL_BYTES = 16 << 20

@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple, cast
 from zlib import crc32
 
-from agent_git.model import Replacement
+from agent_git.findings import Replacement
 from agent_git.text.align import Run, align
 from agent_git.text.keys import checksums, signature, text_keys
 from agent_git.text.reflow import regroup

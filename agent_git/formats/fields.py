@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, TypeGuard
 
-from agent_git.model import Edit, Finding, PossibleEdit, Skip
+from agent_git.findings import Edit, Finding, PossibleEdit, Skip
 from agent_git.text.model_names import maker, own_name
 
 UNREADABLE = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from agent_git.model import Call, Edit, Hunk
+from agent_git.findings import Call, Edit, Hunk
 
 _SECTION = r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)\n?"
 _MOVE = "*** Move to: "

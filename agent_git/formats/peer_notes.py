@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from agent_git.findings import Skip, Span, Trace
 from agent_git.formats.agent_trace.documents import (
     Fields,
     documents,
@@ -19,7 +20,7 @@ from agent_git.formats.agent_trace.verdicts import (
     publishable_agent,
     publishable_model,
 )
-from agent_git.model import HUMAN, Skip, Span, Trace, Verdict
+from agent_git.model import HUMAN, Verdict
 from agent_git.text.ranges import flatten
 
 REFS = (

@@ -7,13 +7,14 @@ from contextlib import suppress
 from agent_git.agents import captures, registry
 from agent_git.agents.protocol import Scope
 from agent_git.files import read_text, remove_file, replace_file
+from agent_git.findings import Edit
 from agent_git.git import process
 from agent_git.git.repo import GitRepo
 from agent_git.git.worktrees import worktree_of
 from agent_git.install import hook_files, installing, marker
 from agent_git.install.undo_log import UndoLog
 from agent_git.listener import Listener
-from agent_git.model import Edit, UserError
+from agent_git.model import UserError
 from agent_git.project import INVITED
 from agent_git.store import index
 

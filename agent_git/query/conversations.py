@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from agent_git.findings import Message, logged_id
 from agent_git.git.dates import period
-from agent_git.model import Message, UserError, logged_id
+from agent_git.model import UserError
 from agent_git.project import Project
 from agent_git.query.activity import Activity, activities, conversation_of, from_notes, history
 from agent_git.query.filters import is_named

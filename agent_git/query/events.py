@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 from agent_git.events import schedule
-from agent_git.model import Call, logged_id
+from agent_git.findings import Call, logged_id
 from agent_git.project import Project
 from agent_git.results import Answer, Result
 from agent_git.store.events import CheckReason, Events, StoredEvent, is_same_call, open_events

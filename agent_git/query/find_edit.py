@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agent_git.model import Replacement, Verdict
+from agent_git.findings import Replacement
+from agent_git.model import Verdict
 from agent_git.store.edits import StoredEdit
 from agent_git.store.index import Index
 from agent_git.store.nodes import Node

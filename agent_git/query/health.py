@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterator, Sequence
 
 from agent_git.agents import registry, sidecars
+from agent_git.findings import Skip
 from agent_git.formats.agent_trace import documents as trace_json
-from agent_git.model import Skip
 from agent_git.project import Project
 from agent_git.results import Result
 from agent_git.text.words import plural

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from agent_git.findings import logged_id
 from agent_git.git.dates import period
-from agent_git.model import logged_id
 from agent_git.project import Project
 from agent_git.query.activity import Activity, Source, activities, history
 from agent_git.query.filters import is_named, path_filter

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from agent_git.agents import registry
-from agent_git.model import Message
+from agent_git.findings import Message
 from agent_git.store.index import Index
 from agent_git.store.logs import ConversationLog
 

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from agent_git.authorship import Place
+from agent_git.findings import Message, logged_id
 from agent_git.git.repo import Commit
-from agent_git.model import Message, Rule, UserError, Verdict, logged_id
+from agent_git.model import Rule, UserError, Verdict
 from agent_git.project import Project
 from agent_git.query.blamed_file import BlamedFile, File
 from agent_git.query.find_edit import SoughtLine, find_edit

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agent_git.agents.bots import bot
+from agent_git.findings import Span
 from agent_git.git import notes as git_notes
-from agent_git.model import Span
 from agent_git.project import Project
 from agent_git.record import from_notes
 from agent_git.record.commit_to_examine import Circumstances

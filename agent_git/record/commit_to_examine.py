@@ -10,7 +10,7 @@ from agent_git.attribution.evidence import Evidence
 from agent_git.attribution.match import match, what_is_left
 from agent_git.attribution.replayed_file import ReplayedFile
 from agent_git.files import read_working_file
-from agent_git.model import Span
+from agent_git.findings import Span
 from agent_git.project import Project
 from agent_git.store.nodes import Node
 from agent_git.store.versions import Version

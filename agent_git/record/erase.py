@@ -11,11 +11,11 @@ from contextlib import suppress
 
 from agent_git.agents import captures, registry
 from agent_git.agents.protocol import Scope
+from agent_git.findings import logged_id
 from agent_git.git.process import GitError
 from agent_git.git.worktrees import worktree_of
-from agent_git.model import logged_id
 from agent_git.project import Project
-from agent_git.record.findings import locate
+from agent_git.record.storing import locate
 from agent_git.store.edits import StoredEdit
 from agent_git.store.logs import ConversationLog
 from agent_git.text.keys import unpack_signature

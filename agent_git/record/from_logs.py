@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from agent_git.attribution.evidence import Evidence
 from agent_git.files import read_working_file
+from agent_git.findings import EditText
 from agent_git.git.paths import matches
-from agent_git.model import EditText, Verdict
+from agent_git.model import Verdict
 from agent_git.record.commit_to_examine import HORIZON_SECONDS, ROUNDING, CommitToExamine
 from agent_git.store.edits import StoredEdit, StoredPossibleEdit
 from agent_git.text.keys import keys, unpack_signature

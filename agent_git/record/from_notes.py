@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from agent_git.attribution.evidence import Evidence
 from agent_git.attribution.replacements import changed_parts
 from agent_git.authorship import Authorship
-from agent_git.model import UNKNOWN, Replacement, Verdict
+from agent_git.findings import Replacement
+from agent_git.model import UNKNOWN, Verdict
 from agent_git.project import Project
 from agent_git.record.commit_to_examine import HORIZON_SECONDS, CommitToExamine
 from agent_git.store.nodes import Node

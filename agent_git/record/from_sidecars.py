@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from agent_git.files import read_working_file
-from agent_git.model import Span, Trace, Verdict
+from agent_git.findings import Span, Trace
+from agent_git.model import Verdict
 from agent_git.record.commit_to_examine import ROUNDING, CommitToExamine
 from agent_git.store.sidecars import evidence_name
 from agent_git.store.versions import Version

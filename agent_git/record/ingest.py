@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from agent_git.agents import registry
 from agent_git.agents.protocol import Scope
-from agent_git.model import Conversation, Skip, Trace
 from agent_git.project import Project
 from agent_git.store.index import Index
 
 if TYPE_CHECKING:
+    from agent_git.findings import Trace
     from agent_git.git.ignores import Ignores
-    from agent_git.record.findings import Prepared
+    from agent_git.record.storing import Prepared
 
 _FEW_LOGS = 400  # up to here, looking at every project's logs costs about 2 ms
 _SWEEP_SECONDS = 600  # beyond it, other projects' logs are looked at this often
@@ -42,7 +42,8 @@ class News:
 
 def _read(log: _ChangedLog, scope: Scope, is_backlog: bool) -> "tuple[_ChangedLog, list[Prepared]]":
     """Return the log with its new bookmark, and what was found in it."""
-    from agent_git.record.findings import prepare  # most readers find no log changed
+    from agent_git.findings import Skip  # most readers find no log changed
+    from agent_git.record.storing import prepare
 
     bookmark, found = json.loads(log.bookmark), list["Prepared"]()
     try:
@@ -113,7 +114,8 @@ def is_sweep_due(index: Index) -> bool:
 def _store(
     index: Index, log: _ChangedLog, found: "list[Prepared]", ignores: "Ignores", news: News
 ) -> None:
-    from agent_git.record.findings import store
+    from agent_git.findings import Conversation, Skip, Trace
+    from agent_git.record.storing import store
 
     if log.path.endswith(".json"):  # it is read whole each time, and may have been mended
         index.logs.clear_skips(log.path)

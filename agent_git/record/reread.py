@@ -5,9 +5,9 @@ from functools import lru_cache
 from agent_git.agents import registry
 from agent_git.agents.protocol import Scope
 from agent_git.attribution.replacements import text_of
-from agent_git.model import Edit, EditText
+from agent_git.findings import Edit, EditText
 from agent_git.project import Project
-from agent_git.record.findings import locate, signature_of
+from agent_git.record.storing import locate, signature_of
 from agent_git.store.edits import StoredEdit
 
 

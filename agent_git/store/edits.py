@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from agent_git.model import Call, EditText, Replacement
+from agent_git.findings import Call, EditText, Replacement
 from agent_git.store.database import Tables, pack, unpack
 
 SCHEMA = """

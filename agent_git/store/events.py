@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any, Literal, NamedTuple
 
-from agent_git.model import Call, UserError, logged_id
+from agent_git.findings import Call, logged_id
+from agent_git.model import UserError
 from agent_git.store.database import Database, StoreError, Tables, connect
 
 CheckReason = Literal["15min_check", "agent_rewrite", "file_not_found", "shutdown", "quit"]

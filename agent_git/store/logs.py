@@ -1,10 +1,12 @@
 """The logs that have been read, the conversations in them, and the rows that were skipped."""
 
 import os
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from agent_git.model import Conversation, Skip
 from agent_git.store.database import Tables
+
+if TYPE_CHECKING:
+    from agent_git.findings import Conversation, Skip
 
 SCHEMA = """
 -- Paths are bytes here and in every table, since git's need not be UTF-8.
@@ -73,7 +75,7 @@ class Logs(Tables):
         source: str | None = self._db.value(query, os.fsencode(log))
         return source
 
-    def add_conversation(self, log: str, conversation: Conversation) -> None:
+    def add_conversation(self, log: str, conversation: "Conversation") -> None:
         agent, name, time, ended = conversation
         statement = "INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)"
         self._db.change(statement, agent, name, os.fsencode(log), time, ended)
@@ -100,15 +102,17 @@ class Logs(Tables):
     def has_any_ended(self, since: float) -> bool:
         return self._db.has("SELECT 1 FROM conversations WHERE ended AND time >= ?", since)
 
-    def add_skip(self, log: str, skip: Skip) -> None:
+    def add_skip(self, log: str, skip: "Skip") -> None:
         statement = "INSERT OR IGNORE INTO skips VALUES (?, ?, ?)"
         self._db.change(statement, os.fsencode(log), skip.row or 0, skip.reason)
 
     def clear_skips(self, log: str) -> None:
         self._db.change("DELETE FROM skips WHERE log = ?", os.fsencode(log))
 
-    def skips(self) -> dict[str, list[Skip]]:
+    def skips(self) -> "dict[str, list[Skip]]":
         """Map each log to what was skipped in it, in the order of its rows."""
+        from agent_git.findings import Skip
+
         found: dict[str, list[Skip]] = {}
         for log, row, reason in self._db.execute("SELECT * FROM skips ORDER BY log, row"):
             found.setdefault(os.fsdecode(log), []).append(Skip(reason, row or None))

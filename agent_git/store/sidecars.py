@@ -3,7 +3,8 @@
 import os
 from typing import Any
 
-from agent_git.model import Span, Trace, Verdict
+from agent_git.findings import Span, Trace
+from agent_git.model import Verdict
 from agent_git.store.database import Tables, pack, unpack
 
 SCHEMA = """

@@ -1,12 +1,12 @@
 """Carries out a transfer of notes. In the background it takes a `Job` on standard input."""
 
 import json
-import os
 import sys
 import time
 from contextlib import suppress
 
 from agent_git import notices
+from agent_git.agents.registry import is_in_agents_shell
 from agent_git.api.opening import Opener
 from agent_git.git.location import locate
 from agent_git.git.repo import GitRepo
@@ -24,8 +24,6 @@ from agent_git.sync import Wanted, sync
 _GIT_SECONDS = 3600  # the longest wait for a push to end
 _COMMAND_SECONDS = 1800  # and for an agent's command, which agents stop well before this
 _SLOWEST_POLL_SECONDS = 5
-# Agents set these for the commands that they run.
-_SHELL_VARIABLES = ("AI_AGENT", "CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI")
 
 
 def _send(project: Project, job: Job) -> bool:
@@ -40,10 +38,6 @@ def _send(project: Project, job: Job) -> bool:
             connected = True
             send(target, project.index, job.tips)
     return connected
-
-
-def _is_in_agents_shell() -> bool:
-    return any(name in os.environ for name in _SHELL_VARIABLES)
 
 
 def _has_running_command(project: Project) -> bool:
@@ -61,7 +55,7 @@ def attempt(opener: Opener, job: Job) -> bool:
 
     def push(project: Project) -> bool:
         connected = _send(project, job)
-        if connected and (_is_in_agents_shell() or _has_running_command(project)):
+        if connected and (is_in_agents_shell() or _has_running_command(project)):
             job.start()
         return connected
 
@@ -97,7 +91,7 @@ def _send_until_final(opener: Opener, job: Job) -> None:
         if _has_running_command(project):
             return False
         # Some agents log nothing of a command until it has ended.
-        return len(states) > 1 or not _is_in_agents_shell()
+        return len(states) > 1 or not is_in_agents_shell()
 
     deadline, pause = time.monotonic() + _COMMAND_SECONDS, 0.2
     while not opener.write(is_final) and time.monotonic() < deadline:

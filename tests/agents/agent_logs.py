@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agent_git.agents import registry
 from agent_git.agents.protocol import Scope
-from agent_git.model import Edit, PossibleEdit, Skip
+from agent_git.findings import Edit, PossibleEdit, Skip
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 CASES = FIXTURES / "cases"

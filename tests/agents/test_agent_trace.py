@@ -7,8 +7,9 @@ import pytest
 
 from agent_git.agents import registry
 from agent_git.agents.protocol import Scope
+from agent_git.findings import Skip, Span, Trace
 from agent_git.formats.agent_trace.records import SOMEWHERE
-from agent_git.model import HUMAN, UNKNOWN, Skip, Span, Trace, Verdict
+from agent_git.model import HUMAN, UNKNOWN, Verdict
 from tests.scratch import function
 
 agent_trace = registry.load("agent-trace")

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from agent_git.model import Edit, Hunk, PossibleEdit, Skip
+from agent_git.findings import Edit, Hunk, PossibleEdit, Skip
 from tests.agents.agent_logs import Machine
 
 

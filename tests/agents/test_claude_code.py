@@ -4,7 +4,7 @@ import pytest
 
 from agent_git.agents import registry
 from agent_git.agents.protocol import Scope
-from agent_git.model import Hunk
+from agent_git.findings import Hunk
 from tests.agents.agent_logs import TIME, Tail, append, edits, skips, touches
 
 claude_code = registry.load("claude-code")

@@ -12,7 +12,7 @@ import pytest
 
 from agent_git.agents import registry
 from agent_git.agents.protocol import Scope
-from agent_git.model import Conversation, Edit, Finding, PossibleEdit, Skip
+from agent_git.findings import Conversation, Edit, Finding, PossibleEdit, Skip
 from tests.agents.agent_logs import Machine
 
 ROUNDS = 30

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from agent_git.agents import registry
-from agent_git.model import Hunk
+from agent_git.findings import Hunk
 from tests.agents.agent_logs import TIME, Tail, append, edits, mutate, skips, touches
 
 copilot = registry.load("copilot")

@@ -9,7 +9,7 @@ import pytest
 
 from agent_git.agents import registry
 from agent_git.agents.shared import jsonl
-from agent_git.model import Conversation, Edit, PossibleEdit, logged_id
+from agent_git.findings import Conversation, Edit, PossibleEdit, logged_id
 from tests.agents.agent_logs import Machine, Tail, edits, skips, touches
 
 REPO = "/w/shop"

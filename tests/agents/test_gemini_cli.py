@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agent_git.model import Conversation, Edit, Hunk, PossibleEdit, Skip
+from agent_git.findings import Conversation, Edit, Hunk, PossibleEdit, Skip
 from tests.agents.agent_logs import Machine
 
 STAMP = "2026-05-01T10:00:00Z"

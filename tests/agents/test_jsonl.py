@@ -5,8 +5,8 @@ import zstandard
 
 from agent_git.agents import registry
 from agent_git.agents.shared import jsonl
+from agent_git.findings import Conversation, Skip
 from agent_git.formats import fields
-from agent_git.model import Conversation, Skip
 from tests.agents.agent_logs import Tail, skips
 
 

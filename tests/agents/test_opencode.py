@@ -6,7 +6,7 @@ import pytest
 
 from agent_git.agents import registry
 from agent_git.agents.shared import databases
-from agent_git.model import Edit, PossibleEdit, Skip
+from agent_git.findings import Edit, PossibleEdit, Skip
 from tests.agents.agent_logs import Machine
 
 LATER = 1_800_000_000_000

@@ -3,8 +3,8 @@ import difflib
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agent_git.findings import Call, Edit, Hunk
 from agent_git.formats.patches import apply_patch, unified_edits, unified_hunks
-from agent_git.model import Call, Edit, Hunk
 
 CALL = Call("codex", "thread", "call", 1.0)
 ROWS = st.lists(st.sampled_from(["a\n", "b\n", "\n", "-- x\n", "++ y\n", "@@ z\n"]), max_size=8)

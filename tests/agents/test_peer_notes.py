@@ -4,8 +4,9 @@ import random
 
 import pytest
 
+from agent_git.findings import Span
 from agent_git.formats.peer_notes import REFS, claims
-from agent_git.model import HUMAN, Span, Verdict
+from agent_git.model import HUMAN, Verdict
 
 CLAUDE = Verdict("ai", "claude-code", "opus", "c1")
 PRIVATE = {"human_author": "Dev <dev@example.com>", "messages": [{"text": "secret"}]}

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agent_git.model import Edit, Hunk, PossibleEdit
+from agent_git.findings import Edit, Hunk, PossibleEdit
 from tests.agents.agent_logs import Machine
 
 STEP = {"oldText": "a", "newText": "b"}

@@ -1,4 +1,4 @@
-from agent_git.model import Edit, Hunk
+from agent_git.findings import Edit, Hunk
 from tests.agents.agent_logs import Machine
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from agent_git.agents import registry
 from agent_git.agents.protocol import Scope
-from agent_git.model import Conversation, Edit, PossibleEdit
+from agent_git.findings import Conversation, Edit, PossibleEdit
 from tests.agents.agent_logs import CASES, Tail, edits, mutate, skips, unpack
 
 NAMES = sorted(c.name for p in ("claude-*", "codex-*", "copilot-*") for c in CASES.glob(p))

@@ -3,8 +3,8 @@ import time
 
 import pytest
 
+from agent_git.findings import Call, Edit
 from agent_git.formats import shell
-from agent_git.model import Call, Edit
 
 CALL = Call("codex", "thread", "call", 0)
 PATCH = "*** Begin Patch\n*** Add File: a\n+x\n*** End Patch\n"

@@ -14,7 +14,7 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportM
 
 from agent_git.agents import captures
 from agent_git.cli.main import run
-from agent_git.model import Call
+from agent_git.findings import Call
 from tests.scratch import function, lines
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/events-format-1.sql"

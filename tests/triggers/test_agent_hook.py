@@ -11,9 +11,9 @@ import pytest
 
 from agent_git.agents import captures, registry
 from agent_git.agents.protocol import Scope
+from agent_git.findings import Call, Conversation, Edit, Hunk, PossibleEdit, Skip, logged_id
 from agent_git.formats.fields import UNREADABLE
 from agent_git.install import agent_settings
-from agent_git.model import Call, Conversation, Edit, Hunk, PossibleEdit, Skip, logged_id
 from agent_git.triggers import agent_hook
 
 BASE = "".join(f"line {number} of the file\n" for number in range(9))

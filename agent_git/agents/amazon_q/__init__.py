@@ -12,8 +12,8 @@ from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import databases, driver, jsonl, whole_files
 from agent_git.agents.shared.databases import Query
 from agent_git.agents.shared.mentions import Mentions
+from agent_git.findings import Call, Finding, Message, PossibleEdit, Skip
 from agent_git.formats.fields import Row, dig, is_folder, list_at
-from agent_git.model import Call, Finding, Message, PossibleEdit, Skip
 
 _TABLES = ("conversations", "conversations_v2")
 

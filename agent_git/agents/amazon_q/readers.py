@@ -7,6 +7,7 @@ from typing import Any
 
 from agent_git.agents.shared import tools, whole_files
 from agent_git.agents.shared.reader import FileView, LogItem, Outcome, Reader, Tool, ToolCall
+from agent_git.findings import Edit, Message
 from agent_git.formats.fields import (
     Row,
     absolute,
@@ -17,7 +18,6 @@ from agent_git.formats.fields import (
     prose,
     timestamp,
 )
-from agent_git.model import Edit, Message
 
 _OUTCOMES: dict[str, Outcome] = {"success": "done", "error": "failed", "cancelled": "uncertain"}
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from agent_git.agents import registry
 from agent_git.agents.listing import entries, files_in
-from agent_git.model import Call, Edit, PossibleEdit
+from agent_git.findings import Call, Edit, PossibleEdit
 
 # What `erase` does with a captured edit. Its path alone still keeps the file from being `human`.
 Fate = Literal["keep", "path only", "drop"]

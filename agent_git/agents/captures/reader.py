@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from agent_git.agents.call_ids import unique_id
 from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import jsonl
+from agent_git.findings import Call, Conversation, Edit, Finding, Hunk, Message, PossibleEdit
 from agent_git.formats.fields import Row, absolute, optional_text, text, timestamp
-from agent_git.model import Call, Conversation, Edit, Finding, Hunk, Message, PossibleEdit
 
 
 def read(log: str, bookmark: Bookmark, scope: Scope) -> Iterator[Finding]:

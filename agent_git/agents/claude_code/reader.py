@@ -8,8 +8,8 @@ from agent_git.agents.claude_code import toolset
 from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import driver, tools
 from agent_git.agents.shared.reader import FileView, LogItem, Outcome, Reader, ToolCall
+from agent_git.findings import Edit, Finding, Message
 from agent_git.formats.fields import Row, absolute, model_name, optional_timestamp, text, timestamp
-from agent_git.model import Edit, Finding, Message
 
 # `skim` looks for these in a row's bytes. The first finds `tool_use"` and `tool_use_id`.
 _CALL_OR_RESULT = re.compile(rb'_use(?:"|_id": ?"(?P<answered>[^"]*))')

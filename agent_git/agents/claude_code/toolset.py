@@ -10,8 +10,8 @@ from typing import Any
 
 from agent_git.agents.shared import tools
 from agent_git.agents.shared.reader import Outcome, Tool, ToolCall
+from agent_git.findings import Edit, Hunk, PossibleEdit
 from agent_git.formats.fields import Row, absolute, dig, optional_text, prose, text
-from agent_git.model import Edit, Hunk, PossibleEdit
 
 SHELLS = ("Bash", "PowerShell")
 

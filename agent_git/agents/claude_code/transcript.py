@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from agent_git.agents.claude_code.reader import ClaudeReader, blocks
 from agent_git.agents.shared import driver, jsonl
+from agent_git.findings import Message
 from agent_git.formats.fields import Row, prose, timestamp, total
-from agent_git.model import Message
 
 # Claude Code logs these as the user's messages, though nobody typed them.
 _NOT_TYPED = ("<command-", "<local-command-", "<task-notification>", "[Request interrupted")

@@ -14,6 +14,7 @@ from agent_git.agents.codex import toolset
 from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import driver, jsonl, tools
 from agent_git.agents.shared.reader import FileView, LogItem, Outcome, Reader, ToolCall
+from agent_git.findings import Finding, Message, PossibleEdit
 from agent_git.formats.fields import (
     Row,
     absolute,
@@ -26,7 +27,6 @@ from agent_git.formats.fields import (
     timestamp,
     total,
 )
-from agent_git.model import Finding, Message, PossibleEdit
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _COMMAND_REPORTS = ("CommandExecution", "exec_command_end")

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from agent_git.agents.shared import tools
 from agent_git.agents.shared.reader import Outcome, Tool, ToolCall
+from agent_git.findings import Edit, PossibleEdit
 from agent_git.formats import patches
 from agent_git.formats.fields import Row, absolute, dig, prose, text
-from agent_git.model import Edit, PossibleEdit
 
 SCRIPT = "exec"  # the tool that runs JavaScript, which calls the other tools
 SHELLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")

@@ -10,6 +10,7 @@ from agent_git.agents.listing import VS_CODE_TRANSCRIPTS
 from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import driver, jsonl, tools, whole_files
 from agent_git.agents.shared.reader import LogItem, Outcome, Reader, ToolCall
+from agent_git.findings import Call, Finding, Message
 from agent_git.formats.fields import (
     UNREADABLE,
     Row,
@@ -21,7 +22,6 @@ from agent_git.formats.fields import (
     timestamp,
     total,
 )
-from agent_git.model import Call, Finding, Message
 
 _DENIED, _SKIPPED = 0, 5  # VS Code's numbers for two answers to a request for permission
 

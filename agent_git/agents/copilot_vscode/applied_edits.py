@@ -12,8 +12,8 @@ from agent_git.agents.copilot import EDIT_TOOLS
 from agent_git.agents.copilot_vscode.chat_file import response_parts
 from agent_git.agents.shared import tools
 from agent_git.agents.shared.reader import ToolCall
+from agent_git.findings import Call, Edit, Finding, Hunk, PossibleEdit
 from agent_git.formats.fields import UNREADABLE, Row, absolute, prose, text
-from agent_git.model import Call, Edit, Finding, Hunk, PossibleEdit
 
 _PARTIAL_LINES = 2  # a replacement may start inside one line and end inside another
 

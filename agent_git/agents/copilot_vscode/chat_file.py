@@ -6,8 +6,8 @@ from typing import Any
 
 from agent_git.agents.shared import jsonl
 from agent_git.agents.shared.jsonl import MAX_ROW_BYTES
+from agent_git.findings import Finding, Skip
 from agent_git.formats.fields import UNREADABLE, Row, list_at
-from agent_git.model import Finding, Skip
 
 _WHOLE, _SET, _PUSH, _DELETE = range(4)  # the kinds of change
 

@@ -11,8 +11,8 @@ from agent_git.agents.listing import CURSOR_TRANSCRIPTS, cursor_workspace
 from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import driver, jsonl, tools, whole_files
 from agent_git.agents.shared.reader import LogItem, Outcome, Reader, Tool, ToolCall
+from agent_git.findings import Edit, Finding, Message
 from agent_git.formats.fields import Row, dig, list_at, prose
-from agent_git.model import Edit, Finding, Message
 
 _TOOLS: dict[str, Tool] = {
     "Write": tools.write,

@@ -2,7 +2,7 @@
 
 import re
 
-from agent_git.model import Edit, PossibleEdit
+from agent_git.findings import Edit, PossibleEdit
 
 _MAX_RECENT_EDITS = 200
 _UNDONE = "rejected|declined|denied|discarded|reverted|undid|undone|cancell?ed"

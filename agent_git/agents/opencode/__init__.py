@@ -8,8 +8,8 @@ from agent_git.agents.opencode.reader import OpencodeReader
 from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import databases, driver
 from agent_git.agents.shared.databases import Query
+from agent_git.findings import Finding, Message
 from agent_git.formats.fields import is_folder, prose
-from agent_git.model import Finding, Message
 
 # A session's time can lag behind its parts, so its newest part is asked for too. That is one step
 # down an index, and so an idle session costs next to nothing.

@@ -7,6 +7,7 @@ from agent_git.agents.shared import jsonl, tools
 from agent_git.agents.shared.databases import Query
 from agent_git.agents.shared.reader import LogItem, Outcome, Reader, Tool, ToolCall
 from agent_git.agents.shared.whole_files import decode_object
+from agent_git.findings import Edit, Finding, Message, PossibleEdit, Skip
 from agent_git.formats import patches
 from agent_git.formats.fields import (
     UNREADABLE,
@@ -21,7 +22,6 @@ from agent_git.formats.fields import (
     timestamp,
     total,
 )
-from agent_git.model import Edit, Finding, Message, PossibleEdit, Skip
 
 _PARTS = "select id, data from part where message_id = ? order by id"
 _OUTCOMES: dict[str, Outcome] = {

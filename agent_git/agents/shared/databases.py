@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import Any, TypeVar
 
 from agent_git.agents.protocol import Scope
-from agent_git.model import Skip
+from agent_git.findings import Skip
 
 Query = Callable[..., list[Any]]  # takes SQL and its values, and returns all the rows
 Item = TypeVar("Item")

@@ -11,8 +11,8 @@ from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import jsonl, tools
 from agent_git.agents.shared.pairing import FileViews, Pair, Pairing
 from agent_git.agents.shared.reader import UNDATED, LogItem, Reader, ToolCall, ToolResult
+from agent_git.findings import Call, Conversation, Edit, Finding, Message, PossibleEdit, Skip
 from agent_git.formats.fields import UNREADABLE, Row, absolute, is_valid_unicode, storable
-from agent_git.model import Call, Conversation, Edit, Finding, Message, PossibleEdit, Skip
 
 _NEWEST_ROWS = 8  # searched for the time of the latest activity, since some rows have none
 

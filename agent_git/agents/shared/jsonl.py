@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 
 from agent_git.agents.protocol import Bookmark, Scope
+from agent_git.findings import Finding, Skip
 from agent_git.formats.fields import UNREADABLE, Row, storable
-from agent_git.model import Finding, Skip
 
 Parse = Callable[[Row], Iterable[Finding]]
 Skim = Callable[[bytes], Iterable[Finding] | None]  # None: the row has to be decoded and parsed

@@ -9,12 +9,12 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from agent_git.agents.call_ids import is_unique
-from agent_git.agents.description import Struct
 from agent_git.agents.protocol import Bookmark
 from agent_git.agents.shared import jsonl
 from agent_git.agents.shared.reader import FileView, Reader, ToolCall, ToolResult
+from agent_git.findings import Call
 from agent_git.formats.fields import UNREADABLE
-from agent_git.model import Call
+from agent_git.model import Struct
 
 Half = TypeVar("Half", ToolCall, ToolResult)
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from agent_git.agents.call_ids import unique_id
-from agent_git.agents.description import Struct
+from agent_git.findings import Call, Edit, Finding, Message, PossibleEdit
 from agent_git.formats.fields import Row, absolute, call_subject, first_of, optional_timestamp, text
-from agent_git.model import Call, Edit, Finding, Message, PossibleEdit
+from agent_git.model import Struct
 
 Outcome = Literal[
     "done",

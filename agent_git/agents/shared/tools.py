@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from agent_git.agents.shared.reader import PATCH_KEYS, PATH_KEYS, Tool, ToolCall
+from agent_git.findings import Call, Edit, Finding, Hunk, PossibleEdit, Skip
 from agent_git.formats.fields import UNREADABLE, absolute, first_of, text
-from agent_git.model import Call, Edit, Finding, Hunk, PossibleEdit, Skip
 
 EDIT_NOT_UNDERSTOOD = Skip("an edit in a format that is not understood")
 

@@ -7,10 +7,10 @@ from agent_git.agents.listing import entries
 from agent_git.agents.protocol import Bookmark, Scope
 from agent_git.agents.shared import jsonl
 from agent_git.agents.sidecars import MAX_DOCUMENT_BYTES, SIDECAR_FOLDER, home_folders
+from agent_git.findings import Finding, Message, Skip
 from agent_git.formats.agent_trace.documents import documents, fields, first_text
 from agent_git.formats.agent_trace.records import relative_path, traces
 from agent_git.formats.fields import absolute
-from agent_git.model import Finding, Message, Skip
 
 
 def read(log: str, bookmark: Bookmark, scope: Scope) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Generator, Iterator
 from typing import Any
 
-from agent_git.model import Skip
+from agent_git.findings import Skip
 
 Fields = dict[str, Any]  # an object whose keys have been through `fields`
 

@@ -5,10 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal
 
+from agent_git.findings import Skip, Span, Trace
 from agent_git.formats.agent_trace import verdicts
 from agent_git.formats.agent_trace.dates import seconds_of
 from agent_git.formats.agent_trace.documents import Fields, fields, first_text, objects_at
-from agent_git.model import UNKNOWN, Skip, Span, Trace, Verdict
+from agent_git.model import UNKNOWN, Verdict
 
 # Gives git's name for a record's path, and whether that is known to be in this repository.
 Resolve = Callable[[str], tuple[str, bool] | None]

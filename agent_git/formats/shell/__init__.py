@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from agent_git.model import Call, Edit, PossibleEdit
+from agent_git.findings import Call, Edit, PossibleEdit
 
 # How the commonest commands start that write nothing, unless their output is redirected.
 _QUIET_STARTS = (

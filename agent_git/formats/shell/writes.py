@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
+from agent_git.findings import Call, Edit, Hunk
 from agent_git.formats import patches
 from agent_git.formats.fields import UNREADABLE, absolute
 from agent_git.formats.shell.output import printed
@@ -17,7 +18,6 @@ from agent_git.formats.shell.programs import (
     written,
 )
 from agent_git.formats.shell.syntax import MARK, UNKNOWN, Command, alternatives, parse
-from agent_git.model import Call, Edit, Hunk
 
 _MAX_VALUE_LENGTH = 1024  # of a variable or a folder's name, so that neither grows without bound
 _MAX_NESTED_SHELLS = 3

@@ -9,8 +9,17 @@ from typing import NamedTuple
 
 from agent_git.agents.protocol import Scope
 from agent_git.attribution.replacements import encode, text_of
+from agent_git.findings import (
+    Call,
+    Conversation,
+    Edit,
+    EditText,
+    Finding,
+    PossibleEdit,
+    Skip,
+    Trace,
+)
 from agent_git.git.ignores import Ignores
-from agent_git.model import Call, Conversation, Edit, EditText, Finding, PossibleEdit, Skip, Trace
 from agent_git.store.edits import NewEdit
 from agent_git.store.index import Index
 from agent_git.text.keys import checksums, keys, pack_signature, signature
