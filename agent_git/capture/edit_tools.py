@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import closing
 
 from agent_git.agents import captures
 from agent_git.capture.payloads import Payload
@@ -105,5 +106,5 @@ def _is_ignored(path: str) -> bool:
     root = worktree_of(path)
     if not root:
         return False
-    with Ignores({os.path.join(root, ".git"): root}) as ignores:
+    with closing(Ignores({os.path.join(root, ".git"): root})) as ignores:
         return ignores.cover(root, os.path.relpath(path, root).replace(os.sep, "/"))

@@ -10,6 +10,7 @@ from agent_git.git.repo import GitRepo, as_input
 
 Pair = tuple[str, str | None]  # a commit, and the one to compare it with
 _OPTIONS = ("-r", "-p", "-U0", "-w", "-M", "-l1000", "--full-index", "--ignore-submodules")
+_DIFF_PAIRS = ("diff-tree", "--stdin", "--always", "--root", *_OPTIONS)
 
 
 class DiffHunk(NamedTuple):
@@ -86,12 +87,16 @@ def pairs_as_input(pairs: Iterable[Pair]) -> bytes:
     return as_input(f"{commit} {parent}" if parent else commit for commit, parent in pairs)
 
 
+def get_ready(repo: GitRepo) -> None:
+    """Start the process for the next call of `between`."""
+    repo.begin(*_DIFF_PAIRS, env=repo.without_index, is_streamed=True)
+
+
 def between(repo: GitRepo, pairs: Sequence[Pair]) -> Iterator[list[FileDiff]]:
     """Yield the diff of each pair, all from one process."""
     if pairs:
-        options = ("--stdin", "--always", "--root", *_OPTIONS)
         asked = pairs_as_input(pairs)
-        diffs = _parse(repo.stream("diff-tree", *options, stdin=asked, env=repo.without_index))
+        diffs = _parse(repo.stream(*_DIFF_PAIRS, stdin=asked, env=repo.without_index))
         next(diffs)  # nothing comes before the first commit's id
         yield from diffs
 

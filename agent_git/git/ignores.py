@@ -16,17 +16,21 @@ class _Checker:
         self._env = {"GIT_DIR": git_dir, "GIT_WORK_TREE": top, "GIT_FLUSH": "1"}
         self._git: subprocess.Popen[bytes] | None = None
 
-    def ask(self, path: str) -> bool | None:
-        """Return None where git refuses the path, as it does one in a submodule."""
+    def start(self) -> "subprocess.Popen[bytes]":
         if not self._git:
             command = ("check-ignore", "--stdin", "-z", "--verbose", "--non-matching")
             self._git = process.start(*command, *self._options, cwd=self._top, env=self._env)
-        assert self._git.stdin and self._git.stdout
+        return self._git
+
+    def ask(self, path: str) -> bool | None:
+        """Return None where git refuses the path, as it does one in a submodule."""
+        git = self.start()
+        assert git.stdin and git.stdout
         answer = b""
         with suppress(BrokenPipeError):
-            os.write(self._git.stdin.fileno(), os.fsencode(f"./{path}\0"))
+            os.write(git.stdin.fileno(), os.fsencode(f"./{path}\0"))
             # The fields are the rule's file, its line, its pattern, and the path.
-            while answer.count(b"\0") < 4 and (more := os.read(self._git.stdout.fileno(), 8192)):
+            while answer.count(b"\0") < 4 and (more := os.read(git.stdout.fileno(), 8192)):
                 answer += more
         if answer.count(b"\0") < 4:
             self.close()
@@ -53,11 +57,11 @@ class Ignores:
         }
         self._known: dict[tuple[str, str], bool] = {}
 
-    def __enter__(self) -> "Ignores":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def get_ready(self, top: str | None) -> None:
+        """Start the process for the next question about a worktree."""
+        if top in self._checkers:
+            by_rules, _ = self._checkers[top]
+            by_rules.start()
 
     def close(self) -> None:
         for by_rules, with_index in self._checkers.values():

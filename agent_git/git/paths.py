@@ -11,7 +11,7 @@ _LOCK_NAMES = {
     *("go.sum", "go.work.sum", "npm-shrinkwrap.json", "Package.resolved"),
     *(".terraform.lock.hcl", "pylock.toml"),
 }
-_ATTRIBUTES = ("agent-git", "linguist-generated", "linguist-vendored")
+_CHECK = ("check-attr", "-z", "--stdin", "agent-git", "linguist-generated", "linguist-vendored")
 _ON, _OFF = {"set", "true"}, {"unset", "false"}
 
 
@@ -22,6 +22,12 @@ def _is_left_out(path: str, attributes: dict[str, str]) -> bool:
         return True
     name = path.rpartition("/")[2]
     return name.endswith(_LOCK_SUFFIXES) or name in _LOCK_NAMES or "/.agent-trace/" in f"/{path}"
+
+
+def get_ready(repo: GitRepo) -> None:
+    """Start the process for the next call of `left_out`."""
+    if repo.top:
+        repo.begin(*_CHECK, env=repo.without_index)
 
 
 def left_out(repo: GitRepo, paths: Iterable[str]) -> set[str]:
@@ -35,15 +41,14 @@ def left_out(repo: GitRepo, paths: Iterable[str]) -> set[str]:
 
 def _ask_git(repo: GitRepo, paths: set[str]) -> set[str]:
     asked = b"".join(os.fsencode(path) + b"\0" for path in paths)
-    command = ("check-attr", "-z", "--stdin", *_ATTRIBUTES)
     if repo.top:
-        output = repo.run(*command, stdin=asked, env=repo.without_index)
+        output = repo.run(*_CHECK, stdin=asked, env=repo.without_index)
     else:
         from agent_git.git.scratch_index import scratch_index
 
         with scratch_index(repo) as git:  # a bare repository's attributes are those in HEAD
             git("read-tree", "HEAD", check=False)
-            output = git(*command, "--cached", stdin=asked)
+            output = git(*_CHECK, "--cached", stdin=asked)
     fields = os.fsdecode(output).split("\0")
     values: dict[str, dict[str, str]] = {}
     for path, attribute, value in zip(fields[::3], fields[1::3], fields[2::3], strict=False):

@@ -84,14 +84,11 @@ def _feed(pipe: IO[bytes], data: bytes) -> None:
         pipe.write(data)
 
 
-def stream(
-    *args: str, cwd: str | None = None, stdin: bytes = b"", env: Mapping[str, str] | None = None
-) -> Iterator[bytes]:
-    """Yield output line by line, so that its size costs no memory."""
-    process = start(*args, cwd=cwd, env=env, stderr=subprocess.DEVNULL)
+def stream(process: "subprocess.Popen[bytes]", stdin: bytes = b"") -> Iterator[bytes]:
+    """Yield output line by line, so that its size costs no memory. Start it with no `stderr`."""
     assert process.stdin and process.stdout
     threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
     with process.stdout as output:
         yield from output
     if process.wait():
-        raise GitError(f"git {args[0]} could not read this repository; try `git fsck`")
+        raise GitError("git could not read this repository; try `git fsck`")

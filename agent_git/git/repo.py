@@ -86,8 +86,10 @@ class GitRepo:
         is_held_back = self.is_partial and not self.may_fetch
         return self._env | (process.NO_FETCHING if is_held_back else {}) | dict(more or {})
 
-    def start(self, *args: str, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
-        return process.start(*args, cwd=self._cwd, env=self._environment(env))
+    def start(
+        self, *args: str, env: Mapping[str, str] | None = None, stderr: int = subprocess.PIPE
+    ) -> "subprocess.Popen[bytes]":
+        return process.start(*args, cwd=self._cwd, env=self._environment(env), stderr=stderr)
 
     def connect(self, *args: str, attended: bool) -> "subprocess.Popen[bytes]":
         """Start a command that reaches a remote. `attended` lets it ask for a password."""
@@ -105,9 +107,13 @@ class GitRepo:
         begun = self._begun.pop(args, None)
         return process.finish(begun or self.start(*args, env=env), stdin, check)
 
-    def begin(self, *args: str) -> None:
-        """Start a command now, whose output `run` will be asked for shortly."""
-        self._begun[args] = self.start(*args)
+    def begin(
+        self, *args: str, env: Mapping[str, str] | None = None, is_streamed: bool = False
+    ) -> None:
+        """Start a command now, for which `run` or `stream` will be called shortly."""
+        if args not in self._begun:
+            stderr = subprocess.DEVNULL if is_streamed else subprocess.PIPE
+            self._begun[args] = self.start(*args, env=env, stderr=stderr)
 
     def lines(self, *args: str, stdin: bytes = b"", check: bool = True) -> list[str]:
         return os.fsdecode(self.run(*args, stdin=stdin, check=check)).split("\n")[:-1]
@@ -115,8 +121,9 @@ class GitRepo:
     def stream(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
     ) -> Iterator[bytes]:
+        self.begin(*args, env=env, is_streamed=True)
         try:
-            yield from process.stream(*args, cwd=self._cwd, stdin=stdin, env=self._environment(env))
+            yield from process.stream(self._begun.pop(args), stdin)
         except process.GitError as error:
             if not self.is_partial:
                 raise

@@ -5,7 +5,6 @@ and the script links its neighbours in, so hooks that look at their own path go 
 """
 
 import os
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -36,8 +35,8 @@ def version(path: str) -> int:
     text = "" if os.path.islink(path) else read_text(path)
     if not text.startswith(_FIRST_LINES):
         return 0
-    stated = re.search(r"\n# script version (\d+)", text)
-    return int(stated[1]) if stated else 1
+    stated, _, _ = text.partition("\n# script version ")[2].partition(":")
+    return int(stated) if stated.isdecimal() else 1
 
 
 def is_ours(path: str) -> bool:
@@ -58,6 +57,8 @@ def slot(folder: str, hook: str) -> str:
 
 def versions(folder: str) -> dict[str, int]:
     """Map each hook for which a folder has our script to that script's version."""
+    if not os.path.isdir(folder):
+        return {}
     found = {hook: version(slot(folder, hook)) for hook in ALL_HOOKS}
     return {hook: number for hook, number in found.items() if number}
 

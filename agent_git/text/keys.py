@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from zlib import crc32
 
-from agent_git.text.lines import split_lines
+from agent_git.text.lines import join_lines
 
 SHORT = 8  # a key below this length could be anyone's
 
@@ -25,10 +25,14 @@ _LARGEST_CACHED_FILE = 1 << 18  # bytes
 
 def keys(lines: Sequence[bytes]) -> list[bytes]:
     """Drop whitespace, the style of quotes and arrows, trailing commas and final semicolons."""
-    if not lines:
-        return []
+    return text_keys(join_lines(lines))
+
+
+def text_keys(text: bytes) -> list[bytes]:
     # Working on all the lines as one text is many times quicker than a loop over them.
-    text = b"\n".join(lines).translate(_QUOTES, _WHITESPACE) + b"\n"
+    if text and not text.endswith(b"\n"):
+        text += b"\n"
+    text = text.translate(_QUOTES, _WHITESPACE)
     if not text.isascii():
         text = _CURLY_QUOTES.sub(b'"', text.replace(_BOM, b""))
     if b")=>" in text:
@@ -38,18 +42,13 @@ def keys(lines: Sequence[bytes]) -> list[bytes]:
     return text.replace(b";\n", b"\n").split(b"\n")[:-1]
 
 
-def text_keys(text: bytes) -> list[bytes]:
-    return keys(split_lines(text))
-
-
 _cached_keys = lru_cache(128)(text_keys)
 
 
 def file_keys(content: bytes) -> list[bytes]:
     """Like `text_keys`. One commit's file is the next one's parent, so recent answers are kept."""
-    return (
-        list(_cached_keys(content)) if len(content) < _LARGEST_CACHED_FILE else text_keys(content)
-    )
+    is_small = len(content) < _LARGEST_CACHED_FILE
+    return list(_cached_keys(content)) if is_small else text_keys(content)
 
 
 def checksums(text: bytes) -> list[int]:

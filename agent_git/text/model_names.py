@@ -16,15 +16,25 @@ _MODEL_RESOURCES = ("models", "foundation-model", "inference-profile")
 _ADDRESS = (
     r"(?i)(^|/)arn:|://|(^|/)(projects|accounts|subscriptions|endpoints|deployments|tunedModels)/"
 )
-_ACCOUNT_NUMBER = r"(?<![0-9a-f])\d{12}(?![0-9a-f])"  # as AWS and Google Cloud have them
+_ACCOUNT_DIGITS = 12  # as AWS and Google Cloud have them
+_ACCOUNT_NUMBER = rf"(?<![0-9a-f])\d{{{_ACCOUNT_DIGITS}}}(?![0-9a-f])"
 
 
 def maker(name: str) -> str | None:
     return next((m for m, starts in _MAKERS.items() if name.lower().startswith(starts)), None)
 
 
+def _is_plain(logged: str) -> bool:
+    """Recognise the usual names, which spares a commit compiling the patterns below."""
+    route, _, name = logged.rpartition("/")
+    has_few_digits = sum(map(str.isdigit, name)) < _ACCOUNT_DIGITS
+    return route in ("", *_MAKERS) and has_few_digits and ":" not in name and "%" not in name
+
+
 def own_name(logged: str) -> str | None:
     """Return `provider/model` or `model`. None if a name is only that of a private resource."""
+    if _is_plain(logged):
+        return logged or None
     name = re.sub("(?i)%3a", ":", re.sub("(?i)%2f", "/", logged))
     # OpenAI calls a tuned model `ft:BASE:ORGANISATION:SUFFIX:ID`.
     name = re.sub(r"(^|/)ft:([^:]*):.*", r"\1\2", name)

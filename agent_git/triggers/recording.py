@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from agent_git import background
 from agent_git.api.opening import Opener
 from agent_git.events import schedule
-from agent_git.git.repo import LIST_CONFIG
+from agent_git.git import diff, paths
+from agent_git.git.repo import LIST_CONFIG, GitRepo
 from agent_git.install.repair import repair
 from agent_git.listener import Listener
 from agent_git.project import Project
@@ -60,12 +61,20 @@ def share_what_is_owed(project: Project) -> None:
         send_owed_notes(project)
 
 
+def _get_git_ready(repo: GitRepo) -> None:
+    """Start the processes that a commit needs, so that git loads while Python is importing."""
+    repo.begin(*LIST_CONFIG)
+    repo.ignores.get_ready(repo.top)
+    diff.get_ready(repo)
+    paths.get_ready(repo)
+
+
 def _record(project: Project, hook: str | None, arguments: Sequence[str]) -> None:
     if not _is_recording(project, hook):
         return
     if hook in ("post-commit", "post-applypatch") and arguments:
         journal.note_commit_without_reflog(project.repo, arguments[0])
-    project.repo.begin(*LIST_CONFIG)
+    _get_git_ready(project.repo)
     _, written = sync(project, Wanted(branches=hook == "post-merge"), in_hook=hook is not None)
     head = project.repo.commit("HEAD")
     if hook == "post-commit" and head:
