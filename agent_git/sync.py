@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from agent_git.git.notes import LIST_TIPS
 from agent_git.git.repo import Commit, GitRepo, as_input
+from agent_git.model import Struct
 from agent_git.project import Project
 from agent_git.record import ingest, journal, queue
 from agent_git.retention import notes as retention_notes
@@ -38,7 +39,7 @@ class Wanted(NamedTuple):
         return Wanted([*map(repo.resolve, sorted(names - parents)), *more_tips], since)
 
 
-class Synced(NamedTuple):
+class Synced(Struct):
     examined: int = 0
     written: Sequence[str] = ()  # the commits that got a new record
 
@@ -88,11 +89,12 @@ def _examine_queue(
     from agent_git.record.recorder import record  # most readers find the queue empty
 
     sources = list(filter(None, map(project.graph.find, wanted.sources)))
-    request = Request(set(wanted.commits), wanted.all_authors, sources)
-    unchanged, written = record(project, request, set(just_made), only)
+    request = Request(commits=set(wanted.commits), all_authors=wanted.all_authors, sources=sources)
+    recorded = record(project, request, set(just_made), only)
+    written = recorded.written
     if wanted.write and only is not None:
         written = [commit for commit in written if commit in only]
-    return Synced(len(unchanged) + len(written), written)
+    return Synced(examined=len(recorded.unchanged) + len(written), written=written)
 
 
 def _complete_partial_clone(project: Project) -> None:
@@ -121,7 +123,8 @@ def sync(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False) -> 
         project.ledger.forget()
         if repo.may_fetch:
             _complete_partial_clone(project)
-        journalled, just_made = journal.read(repo, index, is_recording)
+        journalled = journal.read(repo, index, is_recording)
+        just_made = journalled.just_made
         sweep = wanted.sweep or (not in_hook and ingest.is_sweep_due(index))
         follow = partial(project.follow, wanted.tips, wanted.since)
         news = ingest.read_logs(project, sweep, follow if project.may_start_processes else None)
@@ -131,7 +134,9 @@ def sync(project: Project, wanted: Wanted = Wanted(), in_hook: bool = False) -> 
         with_branches = (
             wanted.branches or news.has_lost_logs or _may_copy_other_branches(project, just_made)
         )
-        queue.fill(project, _tips(project, wanted, with_branches), wanted.since, news, journalled)
+        queue.fill(
+            project, _tips(project, wanted, with_branches), wanted.since, news, journalled.commits
+        )
         only = _may_be_noted(wanted, is_recording)
         if wanted.commits or index.queue.any():
             synced = _examine_queue(project, wanted, just_made, only)

@@ -21,11 +21,11 @@ class Recorded(Result):
 
 
 def sync_and_sum_up(project: Project, wanted: Wanted) -> Recorded:
-    examined, written = sync(project, wanted)
+    synced = sync(project, wanted)
     return Recorded(
-        examined=examined,
-        written=list(written),
-        found=found(project, written),
+        examined=synced.examined,
+        written=list(synced.written),
+        found=found(project, synced.written),
         skipped=newly_skipped(project, again=True),
         passed_over=False,
     )

@@ -1,13 +1,12 @@
 """Weighs the kinds of evidence about one line against each other."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from agent_git.attribution.committed_file import Claim
-from agent_git.model import HUMAN, UNKNOWN, Rule, Verdict
+from agent_git.model import HUMAN, UNKNOWN, Rule, Struct, Verdict
 
 
-class LineEvidence(NamedTuple):
+class LineEvidence(Struct):
     """What each kind of evidence says of one line."""
 
     replaced: Claim | None  # the notes of the commits that this one replaces

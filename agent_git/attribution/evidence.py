@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
 
 from agent_git.findings import Replacement
-from agent_git.model import Verdict
+from agent_git.model import Struct, Verdict
 
 
 class Evidence:
@@ -77,7 +76,7 @@ class WrittenLine:
         return not self.is_used and not self.is_withdrawn
 
 
-class Passage(NamedTuple):
+class Passage(Struct):
     """A stretch of a file as an edit left it."""
 
     keys: list[bytes]

@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 from zlib import crc32
 
 from agent_git.attribution import limits
 from agent_git.attribution.evidence import Evidence, Passage, WrittenLine
 from agent_git.attribution.replayed_file import Located, ReplayedFile
-from agent_git.model import Verdict
+from agent_git.model import Struct, Verdict
 from agent_git.text.align import align
 from agent_git.text.keys import SHORT, has_words, keys, text_keys
 from agent_git.text.reflow import regroup
@@ -17,7 +16,7 @@ from agent_git.text.similarity import similarity
 Added = dict[int, None]  # the positions in a passage of its added lines, as an ordered set
 
 
-class _Cut(NamedTuple):
+class _Cut(Struct):
     """A removed line, which an edit may put back elsewhere."""
 
     key: bytes
@@ -97,7 +96,7 @@ class Replay:
         old_lines: Sequence[WrittenLine | None],
     ) -> tuple[Passage, Added, dict[int, int]]:
         """Return a replacement's passage, the lines that it added, and where it kept old ones."""
-        passage = Passage(keys(located.new_text), [None] * len(located.new_text))
+        passage = Passage(keys=keys(located.new_text), lines=[None] * len(located.new_text))
         added, kept = dict.fromkeys(range(len(passage.keys))), {}
         for run in align(located.old_keys, passage.keys):
             for old, new in run.pairs():
@@ -109,7 +108,7 @@ class Replay:
         for old, (key, written) in enumerate(zip(located.old_keys, old_lines, strict=True)):
             if old not in kept:
                 is_known = key in file.accounted_for or (written and not written.is_withdrawn)
-                cuts[old] = _Cut(key, written, is_foreign=not is_known)
+                cuts[old] = _Cut(key=key, written=written, is_foreign=not is_known)
                 if written:
                     written.remover = evidence
         if located.verdicts is None and any(cuts):

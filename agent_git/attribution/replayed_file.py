@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from agent_git.attribution.evidence import Passage, WrittenLine
 from agent_git.attribution.limits import SEARCHES
 from agent_git.attribution.replacements import changed_parts, with_context
 from agent_git.findings import Replacement
-from agent_git.model import Verdict
+from agent_git.model import Struct, Verdict
 from agent_git.text.align import Run, align, extend
 from agent_git.text.keys import SHORT, file_keys, keys, text_keys
 from agent_git.text.lines import join_lines, split_lines, with_lf
 
 
-class Located(NamedTuple):
+class Located(Struct):
     """A replacement of whole lines, and where in the file its old lines are."""
 
     old_keys: list[bytes]
@@ -70,7 +69,12 @@ class ReplayedFile:
         text = split_lines(content)
         parts = changed_parts(align(self._keys, keys(text)), len(self._keys), len(text))
         for was, now in reversed(list(parts)):
-            yield Located(self._keys[was], range(was.start, was.stop), text[now], None)
+            yield Located(
+                old_keys=self._keys[was],
+                places=range(was.start, was.stop),
+                new_text=text[now],
+                verdicts=None,
+            )
 
     def _as_whole_lines(self, fragment: Replacement) -> tuple[bytes, bytes]:
         """Complete a fragment's first and last lines, from this file or else from the commit."""
@@ -95,7 +99,12 @@ class ReplayedFile:
             if style != "lines":
                 before, after = self._as_whole_lines(replacement)
             old = text_keys(before)
-            yield Located(old, self._places(old), split_lines(after), verdicts)
+            yield Located(
+                old_keys=old,
+                places=self._places(old),
+                new_text=split_lines(after),
+                verdicts=verdicts,
+            )
 
     def apply(self, located: Located, passage: Passage, kept: dict[int, int]) -> None:
         """Put a passage in the place of the old lines, of which it has `kept` some."""

@@ -19,7 +19,9 @@ _FORMATS = ("text", "markdown", "json")
 
 
 def timeline(
-    paths: Annotated[Sequence[str], Argument("[-- PATH...]", "Files, folders or patterns.")] = (),
+    paths: Annotated[
+        Sequence[str], Argument(metavar="[-- PATH...]", help="Files, folders or patterns.")
+    ] = (),
     agent: Agent = None,
     model: Model = None,
     since: Since = None,
@@ -35,7 +37,8 @@ def timeline(
 
 def transcript(
     words: Annotated[
-        Sequence[str], Argument("list | view ID | search TEXT", "The start of an ID will do.")
+        Sequence[str],
+        Argument(metavar="list | view ID | search TEXT", help="The start of an ID will do."),
     ] = (),
     form: Annotated[
         str, Option("--format", metavar="FORMAT", help="text, json, or for `view`, markdown.")

@@ -41,7 +41,10 @@ def _read(name: str) -> bytes:
 
 def blame(
     words: Annotated[
-        Sequence[str], Argument("[REV] [--] FILE", "Without REV, the working file.", True)
+        Sequence[str],
+        Argument(
+            metavar="[REV] [--] FILE", help="Without REV, the working file.", keeps_dashes=True
+        ),
     ] = (),
     ranges: Ranges = (),
     contents: Annotated[
@@ -66,7 +69,10 @@ def blame(
 
 
 def show(
-    words: Annotated[Sequence[str], Argument("[REV] [-- PATH...]", "By default, HEAD.", True)] = (),
+    words: Annotated[
+        Sequence[str],
+        Argument(metavar="[REV] [-- PATH...]", help="By default, HEAD.", keeps_dashes=True),
+    ] = (),
     as_json: Json = False,
 ) -> None:
     """Show a commit's diff, with who wrote each added line."""
@@ -81,7 +87,12 @@ def show(
 
 def stats(
     words: Annotated[
-        Sequence[str], Argument("[RANGE] [-- PATH...]", "By default, all of HEAD's history.", True)
+        Sequence[str],
+        Argument(
+            metavar="[RANGE] [-- PATH...]",
+            help="By default, all of HEAD's history.",
+            keeps_dashes=True,
+        ),
     ] = (),
     by: Annotated[
         Sequence[str],
@@ -103,7 +114,8 @@ def stats(
 
 def why(
     words: Annotated[
-        Sequence[str], Argument("[REV] FILE:LINE", "Without REV, a line of the working file.")
+        Sequence[str],
+        Argument(metavar="[REV] FILE:LINE", help="Without REV, a line of the working file."),
     ] = (),
     as_json: Json = False,
 ) -> None:
@@ -119,7 +131,10 @@ def why(
 
 def retention(
     words: Annotated[
-        Sequence[str], Argument("[REV] [-- PATH...]", "By default, HEAD and every path.", True)
+        Sequence[str],
+        Argument(
+            metavar="[REV] [-- PATH...]", help="By default, HEAD and every path.", keeps_dashes=True
+        ),
     ] = (),
     of: Annotated[
         str | None, Option("--of", metavar="COMMIT", help="Only the lines that COMMIT wrote.")

@@ -13,7 +13,7 @@ from agent_git.views import changes, summary
 
 def backfill(
     revisions: Annotated[
-        Sequence[str], Argument("[RANGE]", "By default, every local branch.")
+        Sequence[str], Argument(metavar="[RANGE]", help="By default, every local branch.")
     ] = (),
     all_authors: Annotated[
         bool, Option("--all-authors", help="Examine everyone's commits.")
@@ -45,7 +45,8 @@ def _kind_and_places(
 
 def mark(
     words: Annotated[
-        Sequence[str], Argument("KIND FILE[:A-B]...", "KIND is ai, mixed, human or unknown.")
+        Sequence[str],
+        Argument(metavar="KIND FILE[:A-B]...", help="KIND is ai, mixed, human or unknown."),
     ] = (),
     ranges: Ranges = (),
     agent: Annotated[

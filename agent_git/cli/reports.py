@@ -24,7 +24,8 @@ _EXPORTS = ("jsonl", "csv", "parquet", "agent-trace", "git-ai")
 _ALIASES = {"md": "markdown", "htm": "html"}
 
 Words = Annotated[
-    Sequence[str], Argument("[RANGE] [REPO...]", "Revisions, and folders of repositories.")
+    Sequence[str],
+    Argument(metavar="[RANGE] [REPO...]", help="Revisions, and folders of repositories."),
 ]
 Repos = Annotated[
     Sequence[str], Option("--repo", metavar="PATH", help="A repository, bare or not. Repeatable.")
@@ -128,7 +129,9 @@ def export(
 
 
 def annotate(
-    files: Annotated[Sequence[str], Argument("FILE...", "Files of the working tree.")] = (),
+    files: Annotated[
+        Sequence[str], Argument(metavar="FILE...", help="Files of the working tree.")
+    ] = (),
     comments: Annotated[
         bool, Option("--comments", help="Add comments at the end of each file instead.")
     ] = False,

@@ -9,7 +9,10 @@ from agent_git.views import changes
 from agent_git.views.summary import recorded
 
 _Name = Annotated[
-    str | None, Argument("[REMOTE]", "A name or URL. By default the branch's upstream, or origin.")
+    str | None,
+    Argument(
+        metavar="[REMOTE]", help="A name or URL. By default the branch's upstream, or origin."
+    ),
 ]
 
 
@@ -39,7 +42,10 @@ def fetch(
 
 def landed(
     commit: Annotated[
-        str, Argument("COMMIT", "The squashed commit, the merge commit, or the last rebased one.")
+        str,
+        Argument(
+            metavar="COMMIT", help="The squashed commit, the merge commit, or the last rebased one."
+        ),
     ],
     head: Annotated[
         str,

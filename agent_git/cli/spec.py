@@ -1,7 +1,9 @@
 """How a command declares its options: once, for both typer and the quick parser."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
+
+from agent_git.model import Struct
 
 
 class Option:
@@ -11,7 +13,7 @@ class Option:
         self.flags, self.help, self.metavar, self.hidden = flags, help, metavar, hidden
 
 
-class Argument(NamedTuple):
+class Argument(Struct):
     metavar: str
     help: str
     keeps_dashes: bool = False  # the command is given `--` too, to tell revisions from paths

@@ -75,5 +75,5 @@ def _run(
 def run_due(index: Index, events: Events, closing: CheckReason | None = None) -> None:
     """Run the checks that are due. With `closing`, run all the others too, for that reason."""
     with events.writing():
-        for write, due in events.pending():
-            _run(index, events, write, due, closing)
+        for check in events.pending():
+            _run(index, events, check.write, check.due, closing)

@@ -4,15 +4,14 @@ import os
 from collections.abc import Callable
 from functools import partial
 from subprocess import Popen
-from typing import NamedTuple
 
 from agent_git.git import process
-from agent_git.model import UserError
+from agent_git.model import Struct, UserError
 
 _ASKED = ("--git-dir", "--git-common-dir", "--show-prefix", "--show-toplevel")
 
 
-class Location(NamedTuple):
+class Location(Struct):
     git_dir: str  # of this worktree
     common_dir: str  # which all worktrees share
     top: str | None  # None in a bare repository
@@ -65,4 +64,9 @@ def _read_location(git: "Popen[bytes]") -> Location:
     if git_dir.startswith("--"):  # an older git prints the option that it does not know
         raise UserError("git 2.31 or later is needed")
     real = os.path.realpath
-    return Location(real(git_dir), real(common_dir), real(top) if top else None, prefix)
+    return Location(
+        git_dir=real(git_dir),
+        common_dir=real(common_dir),
+        top=real(top) if top else None,
+        prefix=prefix,
+    )

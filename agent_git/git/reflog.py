@@ -1,12 +1,12 @@
 """HEAD's reflog, which tells a commit made here from one that was pulled."""
 
 import os
-from typing import NamedTuple
 
 from agent_git.git.repo import GitRepo
+from agent_git.model import Struct
 
 
-class Move(NamedTuple):
+class Move(Struct):
     commit: str
     time: int
     action: str  # such as "commit (amend)"
@@ -21,7 +21,14 @@ def moves(repo: GitRepo, git_dir: str, count: int) -> list[Move]:
     for line in os.fsdecode(output).split("\n")[:-1]:
         commit, selector, subject = line.split(" ", 2)
         action, _, detail = subject.partition(": ")
-        found.append(Move(commit, int(selector.partition("{")[2][:-1] or 0), action, detail))
+        found.append(
+            Move(
+                commit=commit,
+                time=int(selector.partition("{")[2][:-1] or 0),
+                action=action,
+                detail=detail,
+            )
+        )
     return found
 
 

@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from agent_git.git import diff
 from agent_git.git.repo import Commit, GitRepo
 from agent_git.lineage.ledger import Ledger
 from agent_git.lineage.origins import Comparison, derive
 from agent_git.listener import Listener
+from agent_git.model import Struct
 from agent_git.store.nodes import Node
 from agent_git.store.versions import LineChanges, Version
 
 _REVERTS = r"This reverts commit ([0-9a-f]{7,64})"
 
 
-class Planned(NamedTuple):
+class Planned(Struct):
     """A commit that is about to be followed."""
 
     commit: Commit
@@ -69,7 +69,7 @@ def _plan(repo: GitRepo, ledger: Ledger, tips: Iterable[Commit], floor: float) -
         # A long history's messages would fill the memory, and only their subjects are stored.
         brief = commit._replace(message=commit.subject)
         if are_parents_done:
-            yield Planned(brief, False, _reverted(repo, commit))
+            yield Planned(commit=brief, is_base=False, reverted=_reverted(repo, commit))
         elif commit.id not in seen and not graph.find(commit.id):
             seen.add(commit.id)
             is_too_old = commit.committed < floor or commit.id in repo.shallow
@@ -78,7 +78,7 @@ def _plan(repo: GitRepo, ledger: Ledger, tips: Iterable[Commit], floor: float) -
             )
             parents = [parent for name in unknown if (parent := repo.commit(name))]
             if is_too_old or len(parents) < len(unknown):
-                yield Planned(brief, True, None)
+                yield Planned(commit=brief, is_base=True, reverted=None)
             else:
                 stack.append((commit, True))
                 stack += ((parent, False) for parent in reversed(parents))

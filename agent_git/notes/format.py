@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from agent_git.model import HUMAN, KINDS, UNKNOWN, Verdict
+from agent_git.model import HUMAN, KINDS, UNKNOWN, Struct, Verdict
 from agent_git.text.ranges import flatten, lines_in
 
 FORMAT = 1
@@ -18,7 +18,7 @@ Extent = tuple[int, int]  # from 0, end excluded
 Claim = tuple[int, int, Verdict]
 
 
-class Record(NamedTuple):
+class Record(Struct):
     id: str
     revision: str
     files: dict[str, list[Claim]]
@@ -85,7 +85,15 @@ def parse_record(line: bytes) -> Record | None:
         removed, undone = _by_path(ours.get("removed", ())), _by_path(ours.get("undone", ()))
         supersedes = tuple(map(_text, ours.get("supersedes", ())))
         revision = _text(raw["vcs"]["revision"])
-        return Record(_text(raw["id"]), revision, files, removed, undone, supersedes, correction)
+        return Record(
+            id=_text(raw["id"]),
+            revision=revision,
+            files=files,
+            removed=removed,
+            undone=undone,
+            supersedes=supersedes,
+            correction=correction,
+        )
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         return None
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from agent_git.agents.bots import bot
 from agent_git.findings import Span
 from agent_git.git import notes as git_notes
+from agent_git.model import Struct
 from agent_git.project import Project
 from agent_git.record import from_notes
 from agent_git.record.commit_to_examine import Circumstances
@@ -14,7 +14,7 @@ from agent_git.record.queue import peer_refs
 from agent_git.store.nodes import Node
 
 
-class Request(NamedTuple):
+class Request(Struct):
     """A backfill: commits to note whatever is found, beyond those that are queued."""
 
     commits: Collection[str] = ()

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from agent_git.attribution.committed_file import CommittedFile
 from agent_git.attribution.evidence import Evidence
@@ -11,6 +10,7 @@ from agent_git.attribution.match import match, what_is_left
 from agent_git.attribution.replayed_file import ReplayedFile
 from agent_git.files import read_working_file
 from agent_git.findings import Span
+from agent_git.model import Struct
 from agent_git.project import Project
 from agent_git.store.nodes import Node
 from agent_git.store.versions import Version
@@ -24,7 +24,7 @@ _CLOCK_TICK = 0.02  # seconds by which a file's time may lag
 _FILES_PER_LINE = 5  # a line that more files add says little about any of them
 
 
-class Circumstances(NamedTuple):
+class Circumstances(Struct):
     """What is known of a commit's making, which decides the evidence that can bear on it."""
 
     uses_logs: bool = False  # this machine's agents may have written it
@@ -41,7 +41,7 @@ class Circumstances(NamedTuple):
     peer_spans: Mapping[str, Sequence[Span]] | None = None  # what other tools' notes say
 
 
-class Unspent(NamedTuple):
+class Unspent(Struct):
     """What a commit's ancestors have left of a piece of evidence."""
 
     lines: Counter[int] | None  # checksums; None if they have not touched it
@@ -144,7 +144,7 @@ class CommitToExamine:
             if self.descends_from(node_id) and not self._is_copy_of(node_id):
                 lines = spend.remaining if lines is None else lines & spend.remaining
                 is_used = is_used or spend.used
-        return Unspent(lines, is_used)
+        return Unspent(lines=lines, is_partly_used=is_used)
 
     def was_used_earlier(self, evidence: str) -> bool:
         """Say whether another commit, on any branch, had used some evidence by this one's date."""
@@ -157,7 +157,7 @@ class CommitToExamine:
 
     def use_up(self, evidence: str) -> None:
         """Spend evidence that has no lines to keep count of."""
-        self.spends[evidence] = Spend(Counter(), used=True)
+        self.spends[evidence] = Spend(remaining=Counter(), used=True)
 
     def _replayed_file(self, path: str) -> ReplayedFile:
         return ReplayedFile(
@@ -179,7 +179,8 @@ class CommitToExamine:
             if own_file:
                 own_file.removed_by_agent |= each.removed
             if left := what_is_left(each, own_file):
-                self.spends[each.name] = Spend(*left)
+                remaining, is_used = left
+                self.spends[each.name] = Spend(remaining=remaining, used=is_used)
         return files
 
 

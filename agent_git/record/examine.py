@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import NamedTuple
 
 from agent_git.agents.bots import bot
 from agent_git.attribution.committed_file import Claim, CommittedFile
 from agent_git.attribution.decide import Decision, LineEvidence, decide, overrules
-from agent_git.model import HUMAN, UNKNOWN, Rule, Verdict
+from agent_git.model import HUMAN, UNKNOWN, Rule, Struct, Verdict
 from agent_git.notes.format import Note
 from agent_git.notes.writer import public
 from agent_git.record import from_logs, from_notes
@@ -18,7 +17,7 @@ from agent_git.text.lines import split_lines
 Lines = dict[str, dict[int, Verdict]]
 
 
-class Outcome(NamedTuple):
+class Outcome(Struct):
     lines: Lines  # what the evidence says
     corrections: Lines  # the commit's own, and those that came with the commits it replaces
     removed: dict[str, set[int]]  # the parent's lines that an agent took out
@@ -58,8 +57,8 @@ class _AllEvidence:
             self._logs = commit.match(edits.in_time_order(), edits.paths)
             for file in self._logs.values():
                 _claim_worked_around(commit, file)
-            self._named, unnamed = from_logs.commands(commit)
-            self._doubted = unnamed | edits.doubted
+            commands = from_logs.commands(commit)
+            self._named, self._doubted = commands.named, commands.unnamed | edits.doubted
         versions = [version for old in how.replaces for version in index.versions.of(old)]
         self._replaced = commit.match(*from_notes.as_evidence(commit, versions, True, corrections))
         versions = from_notes.similar_versions(commit) if how.uses_similar else []
@@ -120,8 +119,16 @@ class _AllEvidence:
             ranged: Verdict | None,
             similar: Claim | None,
         ) -> Decision:
-            about_file = self._bot, path in self._named, path in self._doubted
-            return self._settle(LineEvidence(replaced, logs, ranged, similar, *about_file), noted)
+            said = LineEvidence(
+                replaced=replaced,
+                logs=logs,
+                sidecar=ranged,
+                similar=similar,
+                bot=self._bot,
+                is_named_by_command=path in self._named,
+                is_doubted=path in self._doubted,
+            )
+            return self._settle(said, noted)
 
         return {
             n: settle(noted[n], replaced.get(n), logs.get(n), ranges.get(n), similar.get(n))
@@ -158,7 +165,10 @@ def _standing_corrections(
 
 def examine(commit: CommitToExamine, note: Note) -> Outcome:
     """Decide every new line. It never reads the clock: the same inputs give the same verdicts."""
-    evidence, outcome = _AllEvidence(commit, corrections=True), Outcome({}, {}, {}, {})
+    evidence, outcome = (
+        _AllEvidence(commit, corrections=True),
+        Outcome(lines={}, corrections={}, removed={}, rules={}),
+    )
     decided = {path: evidence.decisions(path, note) for path in commit.files}
     if any(verdict.corrected for lines in decided.values() for verdict, _ in lines.values()):
         # The note also keeps what lies beneath each correction, for `mark --undo`.

@@ -3,13 +3,12 @@
 import os
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 from agent_git.attribution.evidence import Evidence
 from agent_git.files import read_working_file
 from agent_git.findings import EditText
 from agent_git.git.paths import matches
-from agent_git.model import Verdict
+from agent_git.model import Struct, Verdict
 from agent_git.record.commit_to_examine import HORIZON_SECONDS, ROUNDING, CommitToExamine
 from agent_git.store.edits import StoredEdit, StoredPossibleEdit
 from agent_git.text.keys import keys, unpack_signature
@@ -176,7 +175,7 @@ class LoggedEdits:
                 self.paths |= others
 
 
-class CommandFiles(NamedTuple):
+class CommandFiles(Struct):
     """The files of a commit that agents' commands may have written."""
 
     named: set[str]
@@ -202,7 +201,7 @@ def _files_touched(
 
 
 def commands(commit: CommitToExamine) -> CommandFiles:
-    found, parent = CommandFiles(set(), set()), commit.parent
+    found, parent = CommandFiles(named=set(), unnamed=set()), commit.parent
     if not commit.files:
         return found
     parent_time = min(parent.authored, parent.committed) if parent else 0

@@ -12,11 +12,11 @@ appends git's rewrite map to it, and we append what each worktree's reflog says:
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from agent_git.files import read_text
 from agent_git.git import reflog
 from agent_git.git.repo import GitRepo
+from agent_git.model import Struct
 from agent_git.store.index import Index
 from agent_git.text.words import storable
 
@@ -140,7 +140,7 @@ def _load(repo: GitRepo, index: Index) -> list[str]:
     return commits
 
 
-class JournalNews(NamedTuple):
+class JournalNews(Struct):
     commits: list[str]  # all that the journal says more about than the index knew
     just_made: list[str]  # those of them that this run has found in a reflog
 
@@ -149,7 +149,7 @@ def read(repo: GitRepo, index: Index, is_recording: bool) -> JournalNews:
     """Read what is new in the journal. When recording, first add what is new in the reflogs."""
     commits, state = _load(repo, index), index.state
     if not is_recording:
-        return JournalNews(commits, [])
+        return JournalNews(commits=commits, just_made=[])
     lines = [f"root {top}" for top in repo.worktrees.values() if top not in state.roots]
     earlier, stamps = state.reflog_stamps, {each: reflog.stamp(each) for each in repo.worktrees}
     for git_dir, stamp in stamps.items():
@@ -159,4 +159,4 @@ def read(repo: GitRepo, index: Index, is_recording: bool) -> JournalNews:
     state.reflog_stamps = stamps
     append(repo, lines)
     just_made = _load(repo, index) if lines else []
-    return JournalNews(commits + just_made, just_made)
+    return JournalNews(commits=commits + just_made, just_made=just_made)

@@ -1,9 +1,8 @@
 """Examines the queued commits, parents first, and stores their notes."""
 
 from collections.abc import Collection, Container
-from typing import NamedTuple
 
-from agent_git.model import UNKNOWN
+from agent_git.model import UNKNOWN, Struct
 from agent_git.project import Project
 from agent_git.record.circumstances import Inquiry, Request
 from agent_git.record.commit_to_examine import CommitToExamine
@@ -15,7 +14,7 @@ from agent_git.store.nodes import Node
 _BATCH = 2000  # commits whose notes are held in memory and written together
 
 
-class Recorded(NamedTuple):
+class Recorded(Struct):
     unchanged: list[str]  # examined, with a note that was right already
     written: list[str]
 
@@ -56,7 +55,7 @@ def record(
 
     The last batch of records is left for the caller to save, together with retention's totals.
     """
-    index, notes, recorded = project.index, project.notes, Recorded([], [])
+    index, notes, recorded = project.index, project.notes, Recorded(unchanged=[], written=[])
     index.queue.add_commits(request.commits)
     inquiry, nodes = Inquiry(project, request, just_made), _in_order(project, index.nodes.queued())
     for at, node in enumerate(project.listener.track(nodes, "Attributing commits")):

@@ -20,6 +20,7 @@ from agent_git.findings import (
     Trace,
 )
 from agent_git.git.ignores import Ignores
+from agent_git.model import Struct
 from agent_git.store.edits import NewEdit
 from agent_git.store.index import Index
 from agent_git.text.keys import checksums, keys, pack_signature, signature
@@ -33,7 +34,7 @@ class Located(NamedTuple):
     path: str  # git's name for the file
 
 
-class NewPossibleEdit(NamedTuple):
+class NewPossibleEdit(Struct):
     call: Call
     places: list[Located]
     pending: bool = False
@@ -103,13 +104,16 @@ def _possible_place(scope: Scope, path: str) -> Located | None:
 def prepare(finding: Finding, log: str, scope: Scope, is_backlog: bool) -> Iterator[Prepared]:
     if isinstance(finding, Edit):
         # Even an edit outside the repository ends the doubt about its call.
-        yield NewPossibleEdit(_storable_call(finding.call), [])
+        yield NewPossibleEdit(call=_storable_call(finding.call), places=[])
         if place := locate(scope, finding.path):
             yield _new_edit(finding, place, log, scope, is_backlog)
     elif isinstance(finding, PossibleEdit):
         places = [place for path in finding.paths if (place := _possible_place(scope, path))]
         yield NewPossibleEdit(
-            _storable_call(finding.call), places, finding.pending, finding.retracts
+            call=_storable_call(finding.call),
+            places=places,
+            pending=finding.pending,
+            retracts=finding.retracts,
         )
     elif isinstance(finding, Conversation):
         yield finding._replace(id=storable(finding.id))

@@ -56,6 +56,8 @@ def waiting(repo: GitRepo) -> Waiting:
     add(_stashed(repo))
     for git_dir, top in repo.worktrees.items():
         if os.path.isdir(top):
-            with closing(GitRepo(Location(git_dir, repo.common_dir, top, prefix=""))) as worktree:
+            with closing(
+                GitRepo(Location(git_dir=git_dir, common_dir=repo.common_dir, top=top, prefix=""))
+            ) as worktree:
                 add(_unsaved(worktree))
     return found

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from agent_git.authorship import Authorship
 from agent_git.git.paths import left_out
 from agent_git.lineage.ledger import origin_of, version_id
-from agent_git.model import UNKNOWN, Verdict
+from agent_git.model import UNKNOWN, Struct, Verdict
 from agent_git.project import Project
 from agent_git.store.nodes import Node
 from agent_git.store.versions import Version
@@ -20,7 +20,7 @@ Group = tuple[int, Verdict]  # a version's id, standing for its new lines that h
 _BATCH = 500  # commits whose notes and attributes are read together
 
 
-class Effect(NamedTuple):
+class Effect(Struct):
     """Single lines are given by origin. A merge stands for all the commits that it brings."""
 
     node: Node
@@ -30,7 +30,7 @@ class Effect(NamedTuple):
     lost: dict[int, Cause]
 
 
-class Selection(NamedTuple):
+class Selection(Struct):
     """The lines to follow: all that began in `versions`, and `origins` besides."""
 
     versions: set[int]
@@ -76,7 +76,7 @@ class Effects:
         counted = [origin for origin in origins if self._is_counted[version_id(origin)]]
         if not self._selection:
             return counted
-        versions, others = self._selection
+        versions, others = self._selection.versions, self._selection.origins
         return [origin for origin in counted if version_id(origin) in versions or origin in others]
 
     def _followed_ranges(self, version: Version, new: list[Range]) -> list[Range]:
@@ -114,8 +114,8 @@ class Effects:
                 lost_on_side |= self._causes(version, changes.lost)
         # The commit on the side branch that removed a line knows better than the merge who did.
         return Effect(
-            node,
-            written,
+            node=node,
+            written=written,
             unmerged={
                 origin: lost_on_side.get(origin, "person") for origin in written_on_side - arrived
             },

@@ -11,7 +11,7 @@ from agent_git.store.nodes import Node
 def _by_path(project: Project, tip: Node, is_wanted: Callable[[str], bool]) -> Selection:
     """Lines that began in, live in or were lost from a wanted file, under any earlier name."""
     graph, ledger = project.graph, project.ledger
-    selection, paths = Selection(set(), set()), set[str]()
+    selection, paths = Selection(versions=set(), origins=set()), set[str]()
     renamers: dict[str, list[Node]] = {}  # a wanted file's earlier name, and who changed it
     newest_first = (
         each for on in graph.first_parents(tip) for each in (on, *reversed(graph.merged_by(on)))
@@ -41,7 +41,8 @@ def select(
         return selection
     own = {version.id for version in project.index.versions.of(written_by)}
     if not selection:
-        return Selection(own, set())
+        return Selection(versions=own, origins=set())
     return Selection(
-        own & selection.versions, {o for o in selection.origins if version_id(o) in own}
+        versions=own & selection.versions,
+        origins={o for o in selection.origins if version_id(o) in own},
     )

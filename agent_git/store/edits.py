@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from agent_git.findings import Call, EditText, Replacement
+from agent_git.model import Struct
 from agent_git.store.database import Tables, pack, unpack
 
 SCHEMA = """
@@ -68,7 +69,7 @@ class StoredEdit(NamedTuple):
         return f"edit {self.id}"
 
 
-class StoredPossibleEdit(NamedTuple):
+class StoredPossibleEdit(Struct):
     call: str
     pattern: str  # a file, a folder or a glob
     time: float
@@ -274,6 +275,6 @@ class PossibleEdits(Tables):
         query = "SELECT call, pattern, time, root FROM possible_edits WHERE time >= ? AND time < ?"
         rows = self._db.execute(f"{query} ORDER BY time DESC LIMIT ?", (since, until, latest))
         return [
-            StoredPossibleEdit(call, os.fsdecode(pattern), time, root)
+            StoredPossibleEdit(call=call, pattern=os.fsdecode(pattern), time=time, root=root)
             for call, pattern, time, root in rows
         ]

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any, Literal, NamedTuple
 
 from agent_git.findings import Call, logged_id
-from agent_git.model import UserError
+from agent_git.model import Struct, UserError
 from agent_git.store.database import Database, StoreError, Tables, connect
 
 CheckReason = Literal["15min_check", "agent_rewrite", "file_not_found", "shutdown", "quit"]
@@ -54,7 +54,7 @@ class StoredEvent(NamedTuple):
         return self.checked_at or self.write.call.time
 
 
-class PendingCheck(NamedTuple):
+class PendingCheck(Struct):
     write: Write
     due: float
 
@@ -126,7 +126,9 @@ class Events(Tables):
     def pending(self) -> list[PendingCheck]:
         """List the checks that have not run, soonest first."""
         query = f"SELECT due, {_WRITE} FROM checks JOIN writes ON id = write ORDER BY due, id"
-        return [PendingCheck(_write(*write), due) for due, *write in self._db.execute(query)]
+        return [
+            PendingCheck(write=_write(*write), due=due) for due, *write in self._db.execute(query)
+        ]
 
     def _events(self, condition: str, *values: object) -> list[StoredEvent]:
         columns = [f"events.{name}" for name in StoredEvent._fields if name != "write"]

@@ -1,7 +1,6 @@
 """What the journal says: which commits were made in this clone, and which replace which."""
 
-from typing import NamedTuple
-
+from agent_git.model import Struct
 from agent_git.store.database import Tables
 
 SCHEMA = """
@@ -11,7 +10,7 @@ CREATE INDEX replaced_by_old ON replaced (old);
 """
 
 
-class Made(NamedTuple):
+class Made(Struct):
     """How a commit was made in this clone."""
 
     turn: int  # later commits have higher numbers
@@ -37,7 +36,10 @@ class Journal(Tables):
         row = self._db.row(
             "SELECT rowid, authored, root, time FROM made WHERE commit_id = ?", commit
         )
-        return Made(*row) if row else None
+        if not row:
+            return None
+        turn, is_authored, root, time = row
+        return Made(turn=turn, is_authored=bool(is_authored), root=root, time=time)
 
     def all_made(self) -> list[str]:
         return self._db.column("SELECT commit_id FROM made")

@@ -1,8 +1,9 @@
 """The logs that have been read, the conversations in them, and the rows that were skipped."""
 
 import os
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from agent_git.model import Struct
 from agent_git.store.database import Tables
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ CREATE TABLE conversations (agent, id, log, time, ended, PRIMARY KEY (agent, id,
 START = "{}"  # the bookmark of a log that has not been read
 
 
-class ConversationLog(NamedTuple):
+class ConversationLog(Struct):
     """One of the logs that hold a conversation."""
 
     agent: str
@@ -87,7 +88,14 @@ class Logs(Tables):
             " JOIN logs ON log = path ORDER BY LENGTH(log), log"
         )
         return [
-            ConversationLog(agent, name, source, os.fsdecode(log), stamp, time)
+            ConversationLog(
+                agent=agent,
+                conversation=name,
+                source=source,
+                path=os.fsdecode(log),
+                stamp=stamp,
+                time=time,
+            )
             for agent, name, source, log, stamp, time in rows
         ]
 

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple
 
-from agent_git.model import Verdict
+from agent_git.model import Struct, Verdict
 from agent_git.store.database import Tables, pack, unpack
 
 SCHEMA = """
@@ -18,7 +17,7 @@ CREATE TABLE totals (node INTEGER PRIMARY KEY, retained, checked);
 LineCounts = list[tuple[str, Verdict, int]]  # a path, a verdict, and how many new lines have it
 
 
-class Spend(NamedTuple):
+class Spend(Struct):
     """What one commit did with one piece of evidence."""
 
     remaining: Counter[int]  # checksums of the lines that later commits may still claim
@@ -58,8 +57,8 @@ class Spends(Tables):
             node,
         )
         rows = (
-            (evidence, node, pack(dict(remaining)) if remaining else b"", used)
-            for evidence, (remaining, used) in spends.items()
+            (evidence, node, pack(dict(spend.remaining)) if spend.remaining else b"", spend.used)
+            for evidence, spend in spends.items()
         )
         self._db.executemany("INSERT OR REPLACE INTO spends VALUES (?, ?, ?, ?)", rows)
 
@@ -67,7 +66,9 @@ class Spends(Tables):
         """Map each commit that has spent some of a piece of evidence to how, parents first."""
         query = "SELECT node, remaining, used FROM spends WHERE evidence = ? ORDER BY node"
         return {
-            node: Spend(Counter(unpack(remaining)) if remaining else Counter(), bool(used))
+            node: Spend(
+                remaining=Counter(unpack(remaining)) if remaining else Counter(), used=bool(used)
+            )
             for node, remaining, used in self._db.execute(query, (evidence,))
         }
 

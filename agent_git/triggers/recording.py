@@ -75,7 +75,8 @@ def _record(project: Project, hook: str | None, arguments: Sequence[str]) -> Non
     if hook in ("post-commit", "post-applypatch") and arguments:
         journal.note_commit_without_reflog(project.repo, arguments[0])
     _get_git_ready(project.repo)
-    _, written = sync(project, Wanted(branches=hook == "post-merge"), in_hook=hook is not None)
+    wanted = Wanted(branches=hook == "post-merge")
+    written = sync(project, wanted, in_hook=hook is not None).written
     head = project.repo.commit("HEAD")
     if hook == "post-commit" and head:
         _tell_of_commit(project, head.id)
