@@ -124,6 +124,8 @@ class _Deriver:
 
     def _take_lost(self, number: int, gone: set[int]) -> list[tuple[int, int]]:
         """Take a file's share out of `gone`, so that a wrapped line is lost once."""
+        if not gone:
+            return []
         first, lost = self._first, []
         # In a merge, a file taken whole can differ outside the hunks.
         lines = enumerate(first.old[number]) if self._others else first.removed(number)

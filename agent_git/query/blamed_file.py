@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 
 from agent_git.authorship import Authorship, Place
@@ -88,12 +88,13 @@ class BlamedFile:
             if not project.is_behind or project.index.state.floor is not None:
                 sync(project, Wanted(tips=[file.commit] if file.commit else []))
             self._origins = self._find_origins(file)
-            if not ranges:  # read the notes while git is still working
-                self._authorship.prepare(self._origins)
-            self.rows = _rows(repo, running, file, ranges)
-        if ranges:
-            self._authorship.prepare(map(self._origin, self.rows))
-        untracked = (row for row in self.rows if self._origin(row) == UNTRACKED)
+            if ranges:
+                self.rows = _rows(repo, running, file, ranges)
+                self._verdicts = self._from_ledger(row.line for row in self.rows)
+            else:  # all lines are wanted, so they are looked up while git is still working
+                self._verdicts = self._from_ledger(range(len(self._origins)))
+                self.rows = _rows(repo, running, file, ranges)
+        untracked = (row for row in self.rows if row.line not in self._verdicts)
         project.notes.load(row.commit for row in untracked if row.commit)
 
     def _find_origins(self, file: File) -> Sequence[int]:
@@ -110,12 +111,15 @@ class BlamedFile:
         self.rules = uncommitted.outcome.rules.get(file.path, {})
         return uncommitted.origins(file.path)
 
-    def _origin(self, row: Blamed) -> int:
-        return self._origins[row.line] if row.line < len(self._origins) else UNTRACKED
+    def _from_ledger(self, lines: Iterable[int]) -> dict[int, Verdict]:
+        origins = self._origins
+        tracked = {n: origins[n] for n in lines if n < len(origins) and origins[n] != UNTRACKED}
+        self._authorship.prepare(tracked.values())
+        return {line: self._authorship.verdict(origin) for line, origin in tracked.items()}
 
     def verdict(self, row: Blamed) -> Verdict:
-        if (origin := self._origin(row)) != UNTRACKED:
-            return self._authorship.verdict(origin)
+        if row.line in self._verdicts:
+            return self._verdicts[row.line]
         if not row.commit:
             return UNKNOWN
         # History that the ledger leaves out can have notes, as a shallow clone's boundary does.
@@ -123,6 +127,6 @@ class BlamedFile:
 
     def began(self, row: Blamed) -> Place | None:
         """Return None for a line that began in no commit yet."""
-        if (origin := self._origin(row)) != UNTRACKED:
-            return self._authorship.place(origin)
+        if row.line in self._verdicts:
+            return self._authorship.place(self._origins[row.line])
         return Place(row.commit, row.origin_path, row.origin_line) if row.commit else None

@@ -24,10 +24,10 @@ def _has_left(edit: StoredEdit, text: EditText) -> bool:
     """Say whether an edit is gone from where it was made, as if moved or stashed."""
     there = set(keys(read_working_file(edit.root, edit.path).split(b"\n")))
     for replacement in text.replacements:
-        added = set(keys(replacement.after.split(b"\n"))) - set(
-            keys(replacement.before.split(b"\n"))
+        before, after = (
+            keys(side.split(b"\n")) for side in (replacement.before, replacement.after)
         )
-        if added - there:
+        if set(after).difference(before, there):
             return True
     return len(there) < 2  # the file is empty or gone
 
@@ -141,9 +141,8 @@ class LoggedEdits:
         created = [path for path, version in self._commit.files.items() if not version.old_path]
         name = os.path.basename(edit.path)
         namesakes = [path for path in created if os.path.basename(path) == name]
-        if not (namesakes or (is_fresh and created)) or os.path.lexists(
-            os.path.join(edit.root, edit.path)
-        ):
+        is_still_there = os.path.lexists(os.path.join(edit.root, edit.path))
+        if is_still_there or not (namesakes or (is_fresh and created)):
             return False
         if is_fresh and not self._from_log(edit):
             self.doubted.update(namesakes)
@@ -163,10 +162,11 @@ class LoggedEdits:
                 continue
             signature = unpack_signature(self._signature(edit))
             shared = added.intersection(signature)
+            if not shared:
+                continue
             others = commit.files_adding(shared) - {edit.path}
-            shares_much = edit.id in self._chosen or len(shared) >= min(
-                _MOVED_LINES, len(signature) / 2
-            )
+            enough = min(_MOVED_LINES, len(signature) / 2)
+            shares_much = edit.id in self._chosen or len(shared) >= enough
             if not others or not (is_fresh or (len(shared) > 1 and shares_much)):
                 continue
             if evidence := self._chosen.get(edit.id) or self._evidence(edit, None):

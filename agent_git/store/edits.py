@@ -3,6 +3,7 @@
 import os
 from array import array
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from agent_git.findings import Call, EditText, Replacement
@@ -89,6 +90,7 @@ def _unpack_text(packed: bytes) -> EditText:
     return EditText([Replacement(*each) for each in replacements], proposed)
 
 
+@lru_cache(2048)  # a backfill meets the same recent edits at one commit after another
 def _stored_edit(row: tuple[Any, ...]) -> StoredEdit:
     number, *call, path, root, moved_from, log, signature, was_committed = row
     moved_from = moved_from and os.fsdecode(moved_from)
