@@ -49,9 +49,9 @@ class Project:
     @property
     def lacks_objects(self) -> bool:
         """Say whether a partial clone has had to do without objects that an answer may need."""
-        return self.repo.is_partial and (
-            self.repo.has_missed_objects or self.index.nodes.has_gaps()
-        )
+        if not self.repo.is_partial:
+            return False
+        return self.repo.has_missed_objects or self.index.nodes.has_gaps()
 
     @property
     def is_incomplete(self) -> bool:

@@ -34,12 +34,15 @@ def sync_and_sum_up(project: Project, wanted: Wanted) -> Recorded:
 def _logs_may_explain(project: Project, commits: Sequence[str]) -> bool:
     """Say whether a commit with no note added to a file that an agent had edited here."""
     edits = project.index.edits
-    return edits.any() and any(
-        any(edits.of_file(path, 0, node.committed + ROUNDING))
-        for node, is_noted, lines in counted(project, commits)
-        if not is_noted
-        for path, _, _ in lines
-    )
+    if not edits.any():
+        return False
+    for node, is_noted, lines in counted(project, commits):
+        earlier = (
+            e for path, _, _ in lines for e in edits.of_file(path, 0, node.committed + ROUNDING)
+        )
+        if not is_noted and any(earlier):
+            return True
+    return False
 
 
 def backfill(

@@ -62,11 +62,9 @@ def _with_warnings(project: Project, answer: SomeAnswer) -> SomeAnswer:
         warnings.append(
             "this clone lacks objects that could not be fetched, so the result is partial"
         )
-    answer.behind, answer.partial, answer.warnings = (
-        project.is_behind,
-        project.is_incomplete,
-        warnings,
-    )
+    answer.behind = project.is_behind
+    answer.partial = project.is_incomplete
+    answer.warnings = warnings
     return answer
 
 
@@ -129,10 +127,8 @@ class Repository:
         self, job: Job[SomeAnswer], is_acted_on: bool = False, may_fetch: bool = True
     ) -> SomeAnswer:
         """An answer that is acted on must not be behind, so it waits for as long as it takes."""
-        opener, wait = (
-            self._opener._replace(may_fetch=may_fetch),
-            None if is_acted_on else self._wait,
-        )
+        opener = self._opener._replace(may_fetch=may_fetch)
+        wait = None if is_acted_on else self._wait
         return opener.read(lambda project: _with_warnings(project, job(project)), wait)
 
     def blame(

@@ -150,11 +150,8 @@ class Gaps:
         if shared < limits.HALF * most_worded:
             return False
         for at, offset in pairs:
-            if (
-                (source := written[at])
-                and source.can_claim
-                and gap[offset] in self._file.unexplained
-            ):
+            source = written[at]
+            if source and source.can_claim and gap[offset] in self._file.unexplained:
                 self._file.claim(gap[offset], source, "in place")
         return True
 
@@ -190,9 +187,8 @@ class Gaps:
                 gap = place.gap
                 is_same_text = keys == file.keys[gap.start : gap.stop]
                 adjoins_a_claim = gap.start - 1 in file.claims or gap.stop in file.claims
-                is_its_place = place.agreement > SHORT or (
-                    is_present and place.is_enclosed and adjoins_a_claim
-                )
+                is_amid_the_edit = is_present and place.is_enclosed and adjoins_a_claim
+                is_its_place = place.agreement > SHORT or is_amid_the_edit
                 if not is_its_place and place.is_enclosed and not evidence.is_old:
                     is_its_place = self._claim_short(written, keys, gap)
                     is_present = is_present or is_its_place

@@ -141,11 +141,9 @@ def match(
     replayed_file: Callable[[str], ReplayedFile],
 ) -> Matching:
     """Put claims on the files' lines, given evidence in time order."""
-    matching, replay, replayed = (
-        Matching(evidence, files, renames),
-        Replay(),
-        dict[str, ReplayedFile](),
-    )
+    matching = Matching(evidence, files, renames)
+    replay = Replay()
+    replayed = dict[str, ReplayedFile]()
     for each in evidence:
         path = matching.final_path[each]
         if path not in replayed:

@@ -19,11 +19,9 @@ from agent_git.model import UserError
 
 def _file_and_revision(repo: Repository, words: Sequence[str]) -> tuple[str, str | None]:
     """git blame takes its revision before or after the file, which need not exist any more."""
-    revisions, paths = (
-        ([], list(words))
-        if len(words) == 1 and words[0] != "--"
-        else revisions_and_paths(repo, words)
-    )
+    if len(words) == 1 and "--" not in words:
+        return words[0], None
+    revisions, paths = revisions_and_paths(repo, words)
     if not paths and "--" not in words and revisions:
         paths = [revisions.pop()]
     revisions += paths[1:]

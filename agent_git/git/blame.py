@@ -90,11 +90,9 @@ class RunningBlame:
                 at += 1
             commit = name.decode() if name.strip(b"0") else None
             author, authored = os.fsdecode(fields[b"author"]), int(fields[b"author-time"])
-            path, first, first_origin = (
-                unquote(fields[b"filename"]),
-                int(number) - 1,
-                int(origin) - 1,
-            )
+            path = unquote(fields[b"filename"])
+            first = int(number) - 1
+            first_origin = int(origin) - 1
             # The run's other lines each have a header too, which says nothing new.
             end = at + 2 * int(length) - 1
             found += [

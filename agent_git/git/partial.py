@@ -31,14 +31,13 @@ def missing(repo: GitRepo, objects: Iterable[str]) -> set[str]:
     """Pick the blobs and trees that this clone lacks."""
     asked = set(objects)
     # Objects that are named are listed whatever the filter, which keeps git out of the trees.
-    options = (
-        "--objects",
-        "--no-walk",
-        "--filter=tree:0",
-        "--ignore-missing",
-        "--missing=allow-any",
+    options = ("--objects", "--no-walk", "--filter=tree:0")
+    lenient = ("--ignore-missing", "--missing=allow-any")
+    rows = (
+        repo.lines("rev-list", *options, *lenient, "--stdin", stdin=as_input(asked))
+        if asked
+        else []
     )
-    rows = repo.lines("rev-list", *options, "--stdin", stdin=as_input(asked)) if asked else []
     return asked.difference(row.partition(" ")[0] for row in rows)
 
 
@@ -54,8 +53,8 @@ def _fetch(repo: GitRepo, objects: Collection[str], attended: bool = True) -> se
     """Fetch objects, and return those that are still missing."""
     lacking = set(objects)
     is_forbidden = os.environ.get("GIT_NO_LAZY_FETCH", "0") not in ("", "0", "false")
-    for remote in () if is_forbidden else _promisors(repo):
-        if lacking:
+    for remote in _promisors(repo):
+        if lacking and not is_forbidden:
             repo.connect(*_FETCH, "--", remote, attended=attended).communicate(as_input(lacking))
             lacking = missing(repo, lacking)
     if lacking:

@@ -62,11 +62,9 @@ class GitRepo:
 
     def __init__(self, location: Location) -> None:
         self.location, self.state_dir = location, location.state_dir
-        self.git_dir, self.common_dir, self.top = (
-            location.git_dir,
-            location.common_dir,
-            location.top,
-        )
+        self.git_dir = location.git_dir
+        self.common_dir = location.common_dir
+        self.top = location.top
         self._cwd = self.top or self.git_dir
         self._env = {"GIT_DIR": self.git_dir} | ({"GIT_WORK_TREE": self.top} if self.top else {})
         self.left_out: dict[str, bool] = {}  # what paths.left_out has learnt
@@ -172,10 +170,11 @@ class GitRepo:
 
     def _objects(self) -> "subprocess.Popen[bytes]":
         # We ask for many objects that may not exist, and git would try to fetch each of them.
-        env = self._env | process.NO_FETCHING
-        self._reader = self._reader or process.start(
-            "cat-file", "--batch", cwd=self._cwd, env=env, stderr=subprocess.DEVNULL
-        )
+        if not self._reader:
+            env = self._env | process.NO_FETCHING
+            self._reader = process.start(
+                "cat-file", "--batch", cwd=self._cwd, env=env, stderr=subprocess.DEVNULL
+            )
         return self._reader
 
     def read(self, name: str) -> tuple[str, bytes] | None:
@@ -243,7 +242,8 @@ class GitRepo:
         if os.path.basename(self.common_dir) == ".git":
             found[self.common_dir] = os.path.dirname(self.common_dir)
         linked = os.path.join(self.common_dir, "worktrees")
-        for name in os.listdir(linked) if os.path.isdir(linked) else ():
+        names = os.listdir(linked) if os.path.isdir(linked) else []
+        for name in names:
             git_dir = os.path.join(linked, name)
             if pointer := read_text(os.path.join(git_dir, "gitdir")).strip("\r\n"):
                 found[git_dir] = os.path.realpath(os.path.join(git_dir, os.path.dirname(pointer)))

@@ -75,12 +75,13 @@ def _script(folder: str, hook: str) -> str:
     home = package if os.path.isdir(os.path.join(package, "hooks")) else os.path.dirname(package)
     with open(os.path.join(home, "hooks", "git-hook"), encoding="utf-8") as file:
         script = file.read()
-    for name, value in {
+    placeholders = {
         "@HOOK@": hook,
         "@OURS@": " | ".join((*ALL_HOOKS, "*.legacy")),
         "@FOLDER@": shlex.quote(os.path.basename(folder)),
         "@EARLIER@": shlex.quote(os.path.basename(earlier_folder(folder))),
-    }.items():
+    }
+    for name, value in placeholders.items():
         script = script.replace(name, value)
     return script
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent_git.model import HUMAN, KINDS, UNKNOWN, Struct, Verdict
-from agent_git.text.ranges import flatten, lines_in
+from agent_git.text.ranges import Range, flatten, lines_in
 
 FORMAT = 1
 TRACE_VERSION = "0.1.0"
@@ -14,16 +14,15 @@ SESSION_URN = "urn:agent-git:session:"
 MAX_RECORD_BYTES = 32 << 20
 _WEAKEST_FIRST = ("unknown", "human", "ai", "mixed")
 
-Extent = tuple[int, int]  # from 0, end excluded
-Claim = tuple[int, int, Verdict]
+NotedRange = tuple[int, int, Verdict]  # from 0, end excluded
 
 
 class Record(Struct):
     id: str
     revision: str
-    files: dict[str, list[Claim]]
-    removed: dict[str, list[Extent]]  # the parent's lines that an agent took out
-    undone: dict[str, list[Extent]]  # lines whose correction was taken back
+    files: dict[str, list[NotedRange]]
+    removed: dict[str, list[Range]]  # the parent's lines that an agent took out
+    undone: dict[str, list[Range]]  # lines whose correction was taken back
     supersedes: tuple[str, ...]
     correction: bool
 
@@ -34,7 +33,7 @@ def _text(value: Any) -> str:
     return value
 
 
-def _extents(ranges: Any) -> Iterator[Extent]:
+def _ranges(ranges: Any) -> Iterator[Range]:
     for one in ranges:
         start, end = one["start_line"], one["end_line"]
         if type(start) is not int or type(end) is not int or not 0 < start <= end:
@@ -42,8 +41,8 @@ def _extents(ranges: Any) -> Iterator[Extent]:
         yield start - 1, end
 
 
-def _by_path(files: Any) -> dict[str, list[Extent]]:
-    return {_text(file["path"]): list(_extents(file["ranges"])) for file in files}
+def _by_path(files: Any) -> dict[str, list[Range]]:
+    return {_text(file["path"]): list(_ranges(file["ranges"])) for file in files}
 
 
 def _unescape(part: str) -> str | None:
@@ -76,12 +75,12 @@ def parse_record(line: bytes) -> Record | None:
         if ours["format"] != FORMAT or raw["version"] != TRACE_VERSION:
             return None
         correction = ours.get("correction") is True
-        files: dict[str, list[Claim]] = {}
+        files: dict[str, list[NotedRange]] = {}
         for file in raw["files"]:
             claims = files.setdefault(_text(file["path"]), [])
             for conversation in file["conversations"]:
                 verdict = _verdict(conversation, correction)
-                claims += ((*extent, verdict) for extent in _extents(conversation["ranges"]))
+                claims += ((*lines, verdict) for lines in _ranges(conversation["ranges"]))
         removed, undone = _by_path(ours.get("removed", ())), _by_path(ours.get("undone", ()))
         supersedes = tuple(map(_text, ours.get("supersedes", ())))
         revision = _text(raw["vcs"]["revision"])
@@ -98,6 +97,23 @@ def parse_record(line: bytes) -> Record | None:
         return None
 
 
+def _strength(claim: NotedRange) -> tuple[bool, int]:
+    _, _, verdict = claim
+    return verdict.corrected, _WEAKEST_FIRST.index(verdict.kind)
+
+
+def _in_force(records: list[Record]) -> list[Record]:
+    """Drop superseded records, and put the rest in an order that is the same in every clone."""
+    if len(records) == 1 and not records[0].supersedes:
+        return records
+    superseded = {name for record in records for name in record.supersedes}
+    # Only a correction can supersede a correction.
+    overruled = {name for record in records if record.correction for name in record.supersedes}
+    kept = [r for r in records if r.id not in (overruled if r.correction else superseded)]
+    # Records from elsewhere can share an id, and then their content decides.
+    return sorted(kept, key=lambda record: (record.id, repr(record)), reverse=True)
+
+
 class Note:
     """What all the records about one commit say together."""
 
@@ -107,34 +123,29 @@ class Note:
         records = [record for record in parsed if record]
         # With notes.rewriteRef set, git copies a note to the commit that replaces its own.
         self.copied_from = sorted({r.revision for r in records if r.revision != commit})
-        records = [record for record in records if record.revision == commit]
-        superseded = {name for record in records for name in record.supersedes}
-        overruled = {name for r in records if r.correction for name in r.supersedes}
-        self.records = sorted(
-            (r for r in records if r.id not in (overruled if r.correction else superseded)),
-            key=lambda record: (record.id, repr(record) if len(records) > 1 else ""),
-            reverse=True,
-        )
-        self._claims: dict[str, list[Claim]] = {}
-        self._removed: dict[str, list[Extent]] = {}
-        self._undone: dict[str, list[Extent]] = {}
+        self.records = _in_force([record for record in records if record.revision == commit])
+        self._claims: dict[str, list[NotedRange]] = {}
+        self._removed: dict[str, list[Range]] = {}
+        self._undone: dict[str, list[Range]] = {}
         for record in self.records:
             for path, claims in record.files.items():
                 self._claims.setdefault(path, []).extend(claims)
-            for path, extents in record.removed.items():
-                self._removed.setdefault(path, []).extend(extents)
-            for path, extents in record.undone.items():
-                self._undone.setdefault(path, []).extend(extents)
-        self._settled: dict[tuple[str, bool], list[Claim]] = {}
+            for path, ranges in record.removed.items():
+                self._removed.setdefault(path, []).extend(ranges)
+            for path, ranges in record.undone.items():
+                self._undone.setdefault(path, []).extend(ranges)
+        self._settled: dict[tuple[str, bool], list[NotedRange]] = {}
 
     def __bool__(self) -> bool:
         return bool(self.records)
 
-    def _winning_claims(self, path: str, corrections: bool) -> list[Claim]:
+    def _winning_claims(self, path: str, corrections: bool) -> list[NotedRange]:
         if (path, corrections) not in self._settled:
-            claims = [c for c in self._claims.get(path, ()) if corrections or not c[2].corrected]
-            claims.sort(key=lambda claim: (claim[2].corrected, _WEAKEST_FIRST.index(claim[2].kind)))
-            self._settled[path, corrections] = flatten(claims)
+            all_claims = self._claims.get(path, ())
+            claims = [
+                (start, end, v) for start, end, v in all_claims if corrections or not v.corrected
+            ]
+            self._settled[path, corrections] = flatten(sorted(claims, key=_strength))
         return self._settled[path, corrections]
 
     def lines(self, path: str, length: int, corrections: bool = True) -> list[Verdict | None]:

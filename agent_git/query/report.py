@@ -120,11 +120,9 @@ def report(project: Project, revisions: Sequence[str]) -> Report:
     sync(project, Wanted.covering(project.repo, branch.commits, branch.tip))
     added = {path: origins for path, origins in _added(project, branch) if origins}
     ignored = left_out(project.repo, added)
-    paths, authorship, inside = (
-        sorted(added.keys() - ignored),
-        Authorship(project),
-        set(branch.commits),
-    )
+    paths = sorted(added.keys() - ignored)
+    authorship = Authorship(project)
+    inside = set(branch.commits)
     authorship.prepare(origin for path in paths for origin in added[path].values())
 
     def is_new(origin: int) -> bool:

@@ -50,11 +50,9 @@ def _lengths(repo: GitRepo, commit: str) -> Iterator[tuple[str, int]]:
 
 
 def _measure(project: Project, commit: str) -> TreeCounts:
-    node, files, found = (
-        project.graph.find(commit),
-        list(_lengths(project.repo, commit)),
-        TreeCounts(),
-    )
+    node = project.graph.find(commit)
+    files = list(_lengths(project.repo, commit))
+    found = TreeCounts()
     for start in project.listener.track(range(0, len(files), _BATCH), "Reading the tree"):
         batch, authorship = files[start : start + _BATCH], Authorship(project)
         tracked = [project.ledger.origins(node, path)[:length] for path, length in batch]

@@ -81,9 +81,8 @@ def spent_without_log(project: Project) -> list[StoredEdit]:
         unspent = _unspent(project, edit)
         if unspent is None:
             # An edit of a part of a line is in no signature of whole lines, so the path counts too.
-            is_waiting = edit.path in paths or not lines.isdisjoint(
-                unpack_signature(edit.signature or b"")
-            )
+            signature = unpack_signature(edit.signature or b"")
+            is_waiting = edit.path in paths or not lines.isdisjoint(signature)
         else:
             is_waiting = not lines.isdisjoint(unspent)
         is_young = not had_log and time.time() - edit.time < _LOGLESS_SECONDS

@@ -92,9 +92,8 @@ class _AllEvidence:
             verdict, rule = decision
             # Where no line would be called a person's, a doubt changes nothing.
             counts = verdict != UNKNOWN or how.is_watched
-            if counts and (
-                not noted or public(verdict) == noted or overrules(verdict, noted, said)
-            ):
+            stands = not noted or public(verdict) == noted or overrules(verdict, noted, said)
+            if counts and stands:
                 return public(verdict), rule
         unexplained = HUMAN if how.is_watched else UNKNOWN
         if noted and noted != unexplained:
@@ -165,10 +164,8 @@ def _standing_corrections(
 
 def examine(commit: CommitToExamine, note: Note) -> Outcome:
     """Decide every new line. It never reads the clock: the same inputs give the same verdicts."""
-    evidence, outcome = (
-        _AllEvidence(commit, corrections=True),
-        Outcome(lines={}, corrections={}, removed={}, rules={}),
-    )
+    evidence = _AllEvidence(commit, corrections=True)
+    outcome = Outcome(lines={}, corrections={}, removed={}, rules={})
     decided = {path: evidence.decisions(path, note) for path in commit.files}
     if any(verdict.corrected for lines in decided.values() for verdict, _ in lines.values()):
         # The note also keeps what lies beneath each correction, for `mark --undo`.

@@ -206,9 +206,8 @@ def commands(commit: CommitToExamine) -> CommandFiles:
         return found
     parent_time = min(parent.authored, parent.committed) if parent else 0
     since = min(parent_time, *map(commit.previous_time, commit.files))
-    for command in commit.project.index.possible_edits.between(
-        since, commit.until, _RECENT_COMMANDS
-    ):
+    recent = commit.project.index.possible_edits.between(since, commit.until, _RECENT_COMMANDS)
+    for command in recent:
         paths = _files_touched(commit, command, parent_time)
         is_here = commit.circumstances.root in (None, command.root)
         if paths and is_here and commit.unspent(command.evidence).lines is None:

@@ -50,9 +50,8 @@ def similar_versions(commit: CommitToExamine) -> list[Version]:
         names = list(dict.fromkeys((path, version.old_path or path)))
         since = commit.previous_time(path) - HORIZON_SECONDS
         for name in names:  # grows, as renames are followed back
-            for number, maker in project.index.versions.latest(
-                name, since, node.committed, _VERSIONS_PER_FILE
-            ):
+            latest = project.index.versions.latest(name, since, node.committed, _VERSIONS_PER_FILE)
+            for number, maker in latest:
                 if maker in replaced or commit.descends_from(maker):
                     continue
                 if not _comes_after(project, project.graph[maker], node):

@@ -77,9 +77,8 @@ def clip(spans: Iterable[Span], new_lines: Sequence[int]) -> dict[int, Verdict]:
 def _next_states(commit: CommitToExamine, version: Version) -> Iterator[_File]:
     """The next states of a file: in later commits, or else in the working tree."""
     project, path, is_changed_later = commit.project, version.path, False
-    for other in project.index.versions.next_with_new_lines(
-        path, commit.node.depth, _NEXT_VERSIONS
-    ):
+    later = project.index.versions.next_with_new_lines(path, commit.node.depth, _NEXT_VERSIONS)
+    for other in later:
         parent = project.graph.parent(project.graph[other.node])
         if project.ledger.last_change(parent, path) == (version.id, commit.node):
             is_changed_later = True

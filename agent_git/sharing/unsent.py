@@ -23,10 +23,8 @@ def try_again_later(project: Project, remote: str) -> None:
 
 def _was_pushed_to(project: Project, remote: str) -> bool:
     """Say whether a push has moved a tracking ref since we last looked, as its reflog tells."""
-    before, now = (
-        project.index.state.tracking_refs.get(remote, {}),
-        note_tracking_refs(project, remote),
-    )
+    before = project.index.state.tracking_refs.get(remote, {})
+    now = note_tracking_refs(project, remote)
     moved = {ref for ref, tip in now.items() if before.get(ref) != tip}
     if not moved:
         return False

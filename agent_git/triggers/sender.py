@@ -112,9 +112,8 @@ def main() -> None:
             attempt(opener, job)
             opener.write(lambda project: sync(project, Wanted(branches=True)))
     except Exception as error:
-        if hooks_folder.is_off_in_this_shell(
-            GitRepo(opener.location)
-        ):  # such a shell hides credentials too
+        # A shell that switches hooks off hides credentials too, so the failure means little.
+        if hooks_folder.is_off_in_this_shell(GitRepo(opener.location)):
             opener.write(lambda project: unsent.try_again_later(project, job.remote))
         else:
             notices.keep(opener.location.state_dir, failure(job.verb, error))

@@ -61,9 +61,7 @@ class _Watcher:
 @contextmanager
 def watching(listener: Listener, delay: str | None) -> Iterator[Iterator[EventList]]:
     """Give the new events of each round, until the user stops us. `delay` is as typed."""
-    watcher, alarm = (
-        _Watcher(listener, None if delay is None else schedule.seconds(delay, "--delay")),
-        Alarm(),
-    )
+    watcher = _Watcher(listener, None if delay is None else schedule.seconds(delay, "--delay"))
+    alarm = Alarm()
     with alarm.armed():
         yield watcher.rounds(alarm)
