@@ -34,19 +34,23 @@ def history(project: Project) -> History:
     return {commit.node.id: commit for commit in counted(project, commits)}
 
 
-def _spends(index: Index, commits: History, evidence: str) -> tuple[dict[str, bool], bool]:
-    """Map the commits that spent some evidence to whether they hold any of it.
+class _Uses:
+    def __init__(self, index: Index, commits: History) -> None:
+        self._uses, self._commits = index.spends.all_uses(), commits
 
-    Also say whether a commit that has since been rewritten held some.
-    """
-    spends = index.spends.of(evidence)
-    current = {commits[node].node.commit: s.used for node, s in spends.items() if node in commits}
-    return current, any(spend.used for node, spend in spends.items() if node not in commits)
+    def by_commit(self, evidence: str) -> dict[str, bool]:
+        """Map the commits that spent some evidence to whether they hold any of it."""
+        uses, commits = self._uses.get(evidence, {}), self._commits
+        return {commits[node].node.commit: used for node, used in uses.items() if node in commits}
+
+    def was_rewritten(self, evidence: str) -> bool:
+        uses = self._uses.get(evidence, {})
+        return any(used for node, used in uses.items() if node not in self._commits)
 
 
-def _from_logs(index: Index, commits: History) -> Iterator[Activity]:
+def _from_logs(index: Index, uses: _Uses) -> Iterator[Activity]:
     for edit in index.edits.all():
-        spends, was_rewritten = _spends(index, commits, edit.evidence)
+        spends = uses.by_commit(edit.evidence)
         call, (added, removed) = edit.call, index.edits.size(edit)
         # An edit that only takes lines out has none for a commit to hold.
         reached = tuple(commit for commit, holds_some in spends.items() if holds_some or not added)
@@ -60,13 +64,14 @@ def _from_logs(index: Index, commits: History) -> Iterator[Activity]:
             removed=removed,
             call=call.id,
             was_overwritten=bool(spends) and not reached,
-            was_rewritten=edit.was_committed or was_rewritten,
+            was_rewritten=edit.was_committed or uses.was_rewritten(edit.evidence),
         )
 
 
-def _from_sidecars(index: Index, commits: History) -> Iterator[Activity]:
+def _from_sidecars(index: Index, uses: _Uses) -> Iterator[Activity]:
     for trace in index.sidecars.all():
-        spends, was_rewritten = _spends(index, commits, evidence_name(trace))
+        evidence = evidence_name(trace)
+        spends, was_rewritten = uses.by_commit(evidence), uses.was_rewritten(evidence)
         if not (trace.local or spends or was_rewritten):
             continue  # it may well be about another repository
         sizes = Counter[Verdict]()
@@ -108,7 +113,8 @@ def _conversation_and_path(activity: Activity) -> tuple[str, str, str]:
 
 def activities(index: Index, commits: History) -> list[Activity]:
     """Oldest first. Notes stand in for the conversations that have left nothing else here."""
-    found = [*_from_logs(index, commits), *_from_sidecars(index, commits)]
+    uses = _Uses(index, commits)
+    found = [*_from_logs(index, uses), *_from_sidecars(index, uses)]
     conversations = set(map(conversation_of, found))
     explained = {
         (_conversation_and_path(each), commit) for each in found for commit in each.commits

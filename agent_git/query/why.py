@@ -56,7 +56,8 @@ def _rule_on_examining_again(project: Project, verdict: Verdict, began: Place) -
     node, note = project.graph.find(began.commit), project.notes[began.commit]
     if not node or node.is_base or project.is_behind:
         return None
-    inquiry = Inquiry(project, Request(), just_made=())
+    # The note may be from `backfill --all-authors`, so the logs count whoever the author is.
+    inquiry = Inquiry(project, Request(commits=[node.commit], all_authors=True), just_made=())
     inquiry.prepare([node])
     if not (circumstances := inquiry.circumstances(node)):
         return None

@@ -62,6 +62,15 @@ class Spends(Tables):
         )
         self._db.executemany("INSERT OR REPLACE INTO spends VALUES (?, ?, ?, ?)", rows)
 
+    def all_uses(self) -> dict[str, dict[int, bool]]:
+        """For each piece of evidence, map the commits that spent it to whether they hold any."""
+        uses: dict[str, dict[int, bool]] = {}
+        for evidence, node, used in self._db.execute(
+            "SELECT evidence, node, used FROM spends ORDER BY node"
+        ):
+            uses.setdefault(evidence, {})[node] = bool(used)
+        return uses
+
     def of(self, evidence: str) -> dict[int, Spend]:
         """Map each commit that has spent some of a piece of evidence to how, parents first."""
         query = "SELECT node, remaining, used FROM spends WHERE evidence = ? ORDER BY node"

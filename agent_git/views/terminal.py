@@ -4,7 +4,7 @@ from datetime import datetime
 
 from agent_git.model import Verdict
 from agent_git.results import Counts, described
-from agent_git.text.words import plural, safe, share
+from agent_git.text.words import safe, share
 
 # Blue, orange and grey stay apart without colour vision; the kind is always spelt out too.
 _STYLES = {"ai": "34", "mixed": "33", "human": "32", "unknown": "2", "dim": "2", "bold": "1"}
@@ -43,4 +43,5 @@ def shares_by_kind(screen: Screen, counts: Counts) -> str:
         for kind, n in counts.by_kind().items()
         if n
     ]
-    return f"{plural(total, 'line')}: {', '.join(parts)}" if total else plural(0, "line")
+    lines = "1 line" if total == 1 else f"{total} lines"
+    return f"{lines}: {', '.join(parts)}" if total else lines
