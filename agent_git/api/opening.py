@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from agent_git.git.location import Location
 from agent_git.git.notes import CannotRecord
-from agent_git.git.repo import GitRepo
+from agent_git.git.repo import LIST_CONFIG, GitRepo
 from agent_git.install.repair import repair
 from agent_git.listener import Listener
 from agent_git.project import INVITED, Project
@@ -78,8 +78,13 @@ class Opener(NamedTuple):
         """Run a job that can do with a private index, where the shared one is busy or read-only."""
 
         def answer_and_send(project: Project) -> Outcome:
+            # The index knows whether we share, which spares other readers a look at git's config.
+            is_sharing = bool(project.index.state.tracking_refs)
+            if is_sharing:
+                project.repo.begin(*LIST_CONFIG)
             outcome = job(project)
-            _send_owed_notes(project)
+            if is_sharing:
+                _send_owed_notes(project)
             return outcome
 
         with self.open_git() as repo:
@@ -107,9 +112,7 @@ def _accept_any_invitation(repo: GitRepo) -> None:
 
 
 def _send_owed_notes(project: Project) -> None:
-    # The index knows whether we share, which spares other readers a look at git's config.
-    if project.index.state.tracking_refs:
-        from agent_git.sharing.unsent import send_owed_notes
+    from agent_git.sharing.unsent import send_owed_notes
 
-        with suppress(StoreError):  # another writer has come, and will do it
-            send_owed_notes(project)
+    with suppress(StoreError):  # another writer has come, and will do it
+        send_owed_notes(project)
