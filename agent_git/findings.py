@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from agent_git.model import Verdict
+from agent_git.model import Doubt, Verdict
 
 
 class Call(NamedTuple):
@@ -86,6 +86,20 @@ class PossibleEdit(NamedTuple):
     paths: tuple[str, ...]  # absolute files, folders or glob patterns
     pending: bool = False  # no result yet; any later finding for this call withdraws it
     retracts: bool = False  # the edits reported for this call were probably never made
+    cause: Doubt = "shell command"
+
+
+class Command(NamedTuple):
+    """When a shell command ran that may write. Files' times then show what it really wrote.
+
+    Report one only if the log has real times. A later report of the same call replaces it.
+    """
+
+    call: Call
+    folder: str  # absolute
+    ended: float | None  # None while it runs
+    only_rearranges: bool = False  # as a formatter or git does, so it writes no text of its own
+    was_captured: bool = False  # live capture has reported all that it wrote
 
 
 class Span(NamedTuple):
@@ -117,6 +131,7 @@ class Conversation(NamedTuple):
     id: str
     time: float  # of the latest activity read
     ended: bool = False
+    folder: str = ""  # where it ran, if that is known
 
 
 class Skip(NamedTuple):
@@ -138,4 +153,4 @@ class Message(NamedTuple):
     output_tokens: int = 0
 
 
-Finding = Edit | PossibleEdit | Trace | Conversation | Skip
+Finding = Edit | PossibleEdit | Command | Trace | Conversation | Skip

@@ -10,6 +10,8 @@ else:
 
 Kind = Literal["ai", "mixed", "human", "unknown"]
 KINDS: tuple[Kind, ...] = ("ai", "mixed", "human", "unknown")
+# Why an agent may have written a line that no log shows.
+Doubt = Literal["shell command", "unclear edit", "unreadable log", "lost history"]
 # Why a line has its verdict. docs/attribution.md explains each, and `why` reports it.
 Rule = Literal[
     "as written",

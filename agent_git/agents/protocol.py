@@ -13,6 +13,8 @@ class Scope(NamedTuple):
 
     roots: tuple[str, ...]  # the real path of each of its worktrees, past ones too
     wide: bool = True  # when false, folders that hold other projects' logs may be passed over
+    since: float = float("inf")  # but not those in which a log may have been started since then
+    homes: tuple[str, ...] = ()  # other home folders to look in, from `agent.home`
 
     def locate(self, path: str) -> tuple[str, str] | None:
         """Return the worktree that holds an absolute path, and git's name for the path."""

@@ -8,10 +8,11 @@ appends git's rewrite map to it, and we append what each worktree's reflog says:
     at COMMIT SECONDS                        when, more exactly than git's whole seconds
     seen COMMIT TIME ACTION GIT_DIR          the last reflog entry that was read
     root WORKTREE
+    fact COMMIT KIND VALUE                   what could be seen only when the commit was made
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from agent_git.files import read_text
 from agent_git.git import reflog
@@ -34,6 +35,12 @@ def append(repo: GitRepo, lines: list[str]) -> None:
         with open(_path(repo), "ab", buffering=0) as file:
             # The leading newline ends any line that a killed writer left unfinished.
             file.write(os.fsencode("".join(f"\n{line}" for line in lines) + "\n"))
+
+
+def add_facts(repo: GitRepo, index: Index, commit: str, kind: str, values: Iterable[str]) -> None:
+    """Keep what a later examination of a commit could not find out again."""
+    new = [value for value in values if index.journal.add_fact(commit, kind, value)]
+    append(repo, [f"fact {commit} {kind} {value}" for value in new if "\n" not in value])
 
 
 def _worktree_id(repo: GitRepo, git_dir: str) -> str:
@@ -134,6 +141,8 @@ def _load(repo: GitRepo, index: Index) -> list[str]:
                 index.journal.set_time(commit, float(time))
             case ["seen", commit, time, action, *git_dir] if time.isdecimal():
                 last_moves[" ".join(git_dir)] = f"{commit} {time} {action}"
+            case ["fact", commit, kind, *value] if commit.isalnum():
+                index.journal.add_fact(commit, kind, " ".join(value))
             case ["root", *root]:
                 roots = tuple(dict.fromkeys((*roots, " ".join(root))))
     state.journal_offset, state.last_moves, state.roots = offset + len(text), last_moves, roots

@@ -119,7 +119,7 @@ def prepare(finding: Finding, log: str, scope: Scope, is_backlog: bool) -> Itera
         yield finding._replace(id=storable(finding.id))
     elif isinstance(finding, Skip):
         yield finding._replace(reason=storable(finding.reason))
-    else:
+    elif isinstance(finding, Trace):
         yield finding
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from agent_git.store.edits import Edits, PossibleEdits
     from agent_git.store.sidecars import Sidecars
 
-_VERSION = 2
+_VERSION = 3
 _FILE = "index.db"
 _BY_NODE = ("gaps", "versions", "queue", "spends", "counts", "totals")
 

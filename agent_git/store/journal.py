@@ -1,12 +1,16 @@
 """What the journal says: which commits were made in this clone, and which replace which."""
 
+import os
+
 from agent_git.model import Struct
 from agent_git.store.database import Tables
+from agent_git.text.words import storable
 
 SCHEMA = """
 CREATE TABLE made (commit_id TEXT PRIMARY KEY, authored, root, time);
 CREATE TABLE replaced (commit_id, old, PRIMARY KEY (commit_id, old));
 CREATE INDEX replaced_by_old ON replaced (old);
+CREATE TABLE facts (commit_id, kind, value, PRIMARY KEY (commit_id, kind, value));
 """
 
 
@@ -31,6 +35,15 @@ class Journal(Tables):
     def add_replacement(self, old: str, new: str) -> bool:
         """Say whether this is news."""
         return self._db.change("INSERT OR IGNORE INTO replaced VALUES (?, ?)", new, old)
+
+    def add_fact(self, commit: str, kind: str, value: str) -> bool:
+        """Say whether this is news."""
+        statement = "INSERT OR IGNORE INTO facts VALUES (?, ?, ?)"
+        return self._db.change(statement, commit, storable(kind), os.fsencode(value))
+
+    def facts(self, commit: str, kind: str) -> set[str]:
+        query = "SELECT value FROM facts WHERE commit_id = ? AND kind = ?"
+        return set(map(os.fsdecode, self._db.column(query, commit, kind)))
 
     def made(self, commit: str) -> Made | None:
         row = self._db.row(

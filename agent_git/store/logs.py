@@ -77,7 +77,7 @@ class Logs(Tables):
         return source
 
     def add_conversation(self, log: str, conversation: "Conversation") -> None:
-        agent, name, time, ended = conversation
+        agent, name, time, ended, _ = conversation
         statement = "INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)"
         self._db.change(statement, agent, name, os.fsencode(log), time, ended)
 

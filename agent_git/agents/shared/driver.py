@@ -127,7 +127,9 @@ class _Driver:
         if reader.conversation and self._bookmark.get("worked here"):
             time = reader.last_active(newest_rows)
             if time is not None:
-                found = Conversation(reader.agent, reader.conversation, time, reader.has_ended)
+                found = Conversation(
+                    reader.agent, reader.conversation, time, reader.has_ended, reader.cwd
+                )
                 yield from storable(found)
 
     def _can_matter(self, call: ToolCall) -> bool:
